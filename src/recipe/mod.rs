@@ -7,14 +7,27 @@ use indexmap::IndexMap;
 use serde_json::Value;
 
 use crate::column::Selector;
-use crate::error::Place;
 use crate::io::input::InputSpec;
-use crate::steps::AnyStep;
+use crate::steps::{AnyStep, REGISTRY};
 use crate::{Error, Result};
 
+mod coerce;
+mod document;
+mod loader;
+mod schema;
 mod specs;
+mod steps;
+mod syntax;
+mod tree;
+mod validate;
+mod vars;
+mod yaml;
 
+use loader::Loader;
+pub use schema::json_schema;
 pub use specs::{Codec, OutputSpec, SplitSpec, TargetSpec, TargetTransform, Task};
+pub use tree::Locator;
+use tree::Source;
 
 pub struct Recipe {
     pub name: String,
@@ -27,6 +40,8 @@ pub struct Recipe {
     pub steps: Vec<StepEntry>,
     /// `None` if the recipe leaves it to `--output`.
     pub output: Option<OutputSpec>,
+    /// The `--var` names that the recipe neither declares nor uses.
+    pub unused_vars: Vec<String>,
     pub at: Locator,
 }
 
@@ -48,38 +63,36 @@ pub struct StepEntry {
     pub at: Locator,
 }
 
-/// Finds where a part of the recipe, and anything under it, was written.
-#[derive(Clone, Default)]
-pub struct Locator {}
+/// As much of a recipe as could be loaded.
+pub struct PartialRecipe {
+    /// Cut before its first broken step. `None` if something outside the steps is wrong.
+    pub recipe: Option<Recipe>,
+    /// Everything that is wrong. There is a recipe if there is no error.
+    pub error: Option<Error>,
+}
 
-impl Locator {
-    /// The place of the deepest part of `path` that was written. List items go by their index.
-    pub fn place<S: AsRef<str>>(&self, _path: &[S]) -> Option<Place> {
-        None
-    }
-
-    /// Gives each problem that has no place that of its `option`.
-    pub fn locate(&self, mut error: Error) -> Error {
-        for problem in error.problems.iter_mut().filter(|problem| problem.place.is_none()) {
-            problem.place = self.place(&problem.option);
+impl PartialRecipe {
+    fn whole(self) -> Result<Recipe> {
+        match self.error {
+            Some(error) => Err(error),
+            None => Ok(self.recipe.expect("what cannot be loaded is reported")),
         }
-        error
     }
 }
 
 impl Recipe {
     /// `vars` are the `--var` pairs.
-    pub fn load(_path: &Path, _vars: &[(String, String)]) -> Result<Self> {
-        Err(Error::recipe("no loader"))
+    pub fn load(path: &Path, vars: &[(String, String)]) -> Result<Self> {
+        Self::load_partly(path, vars).whole()
+    }
+
+    /// Keeps the sound start of a broken recipe, so that its columns can be checked for the same report.
+    pub fn load_partly(path: &Path, vars: &[(String, String)]) -> PartialRecipe {
+        Loader::new(REGISTRY).load(Source::read(path), vars)
     }
 
     /// Parses `text` as if it were the file at `path`.
-    pub fn parse(_text: &str, _path: &Path, _vars: &[(String, String)]) -> Result<Self> {
-        Err(Error::recipe("no loader"))
+    pub fn parse(text: &str, path: &Path, vars: &[(String, String)]) -> Result<Self> {
+        Loader::new(REGISTRY).load(Source::new(path, text), vars).whole()
     }
-}
-
-/// The JSON Schema of a recipe.
-pub fn json_schema() -> Value {
-    Value::Null
 }
