@@ -18,6 +18,8 @@ mod schema;
 mod specs;
 mod steps;
 mod syntax;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod validate;
 mod vars;

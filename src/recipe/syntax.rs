@@ -11,6 +11,7 @@ const CURLY_QUOTES: [char; 6] = ['“', '”', '‘', '’', '„', '‚'];
 const CURLY: &str = "YAML does not take curly quotes as quotes; use straight ones, \" or '";
 const ODD_SPACES: [char; 3] = ['\u{a0}', '\u{202f}', '\u{3000}'];
 const ODD_SPACE: &str = "this line has a non-breaking or wide space, which YAML reads as text; use ordinary spaces";
+pub const TAG: &str = "YAML reads `!` as a tag; put a value that starts with it in quotes";
 const MARK: char = '\0';
 
 /// Sets off a message of ours from the path and position that the parser puts around it.
@@ -64,6 +65,8 @@ pub fn explain(error: &serde_yaml::Error, source: &Arc<Source>) -> Error {
         return here(text.rfind("\n---").map_or(0, |end| end + 1), "a recipe is one YAML document; remove this `---`");
     } else if says("unknown anchor") || says("scanning an alias") {
         "no anchor (`&name`) above has this name; put a glob that starts with `*` in quotes"
+    } else if says("scanning a tag") {
+        TAG
     } else if says("escape") || says("hexadecimal") {
         "`\\` starts an escape inside double quotes; use single quotes"
     } else if says("quoted scalar") {

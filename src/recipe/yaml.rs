@@ -15,6 +15,8 @@ use super::syntax;
 use super::tree::{Body, NODE_WEIGHT, Node, Source, Spot};
 use crate::Result;
 
+const SEARCH_BYTES: usize = 1024;
+
 /// Faults that leave the rest readable go to `report`.
 pub fn parse(source: &Arc<Source>, report: &mut Report) -> Result<Node> {
     syntax::check_brackets(source)?;
@@ -102,7 +104,7 @@ impl<'de> Visitor<'de> for Survey<'_> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, _: A) -> Result<Shape, A::Error> {
-        Err(de::Error::custom(syntax::marked("YAML reads `!` as a tag; put a value that starts with it in quotes")))
+        Err(de::Error::custom(syntax::marked(syntax::TAG)))
     }
 
     fn visit_seq<A: SeqAccess<'de>>(mut self, mut access: A) -> Result<Shape, A::Error> {
@@ -129,7 +131,7 @@ impl<'de> Visitor<'de> for Survey<'_> {
 
 struct Build<'a> {
     shape: Shape,
-    /// Stands in for the position of a value that the parser cannot lend, such as one with escapes.
+    /// What was written just before. A value that the parser cannot lend, such as a folded one, is sought from here.
     near: &'a Spot,
     report: &'a mut Report,
 }
@@ -162,7 +164,10 @@ impl<'de> Visitor<'de> for Build<'_> {
     }
 
     fn visit_str<E>(self, text: &str) -> Result<Node, E> {
-        let at = self.near.clone();
+        let (source, from) = (&self.near.source, self.near.bytes.end);
+        let ahead = &source.text[from..source.text.floor_char_boundary(from + SEARCH_BYTES)];
+        let first_word = text.split_whitespace().next().and_then(|word| Some((from + ahead.find(word)?, word.len())));
+        let at = first_word.map_or_else(|| self.near.clone(), |(start, length)| source.spot(start..start + length));
         Ok(self.scalar(text, at))
     }
 
