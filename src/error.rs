@@ -19,6 +19,8 @@ pub enum ErrorKind {
     Recipe,
     /// The data is unreadable, ambiguous or breaks a rule.
     Data,
+    /// Another run is writing the same output.
+    Held,
 }
 
 /// A position in a recipe file.

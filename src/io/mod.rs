@@ -1,3 +1,4 @@
 //! Files in and out.
 
 pub mod input;
+pub mod publish;
