@@ -57,6 +57,11 @@ pub fn explain(error: &serde_yaml::Error, source: &Arc<Source>) -> Error {
             return here(line_start + offset, message);
         }
     }
+    // The parser takes such a line for text, and stumbles only on the next.
+    let previous_line = text[..line_start].trim_end().rfind('\n').map_or(0, |end| end + 1);
+    if let Some(offset) = odd_separator(&text[previous_line..line_start]) {
+        return here(previous_line + offset, ODD_SPACE);
+    }
     let in_brackets = says("flow mapping") || says("flow sequence") || says("flow node");
     let misindented = "wrong indent: entries of one list or mapping start in the same column, each item with `- `";
     let message = if says("repetition limit") {
@@ -65,6 +70,10 @@ pub fn explain(error: &serde_yaml::Error, source: &Arc<Source>) -> Error {
         return here(text.rfind("\n---").map_or(0, |end| end + 1), "a recipe is one YAML document; remove this `---`");
     } else if says("unknown anchor") || says("scanning an alias") {
         "no anchor (`&name`) above has this name; put a glob that starts with `*` in quotes"
+    } else if line.starts_with("```") {
+        "this line is a Markdown fence, not YAML; remove it"
+    } else if says("cannot start any token") {
+        "put a value that starts with this character in quotes"
     } else if says("scanning a tag") {
         TAG
     } else if says("escape") || says("hexadecimal") {

@@ -50,6 +50,10 @@ const WRONG_RECIPES: &[&str] = &[
     "vars: {day: null, all: [a]}\ninput: ${day}/${all}/${dya}",
     "input: \"C:\\data\\in.csv\"",
     "input: a\noutput b\nseed: 1",
+    "input:\u{a0}a\nseed: 1",
+    "input: a\nsplit: {holdout:\u{a0}0.2}",
+    "```yaml\ninput: a\n```",
+    "input: a\ntarget: %share",
     "input: a\n---\ninput: b",
 ];
 
