@@ -1,15 +1,31 @@
 //! Reads an input, in any format and any number of files, as one table whose columns can be read apart.
 
+mod bind;
+mod convert;
+mod cursor;
+mod files;
+pub mod limits;
+mod missing;
+mod names;
+mod options;
+mod parquet;
+mod partitions;
+mod stitch;
+mod table;
+mod widen;
+
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use arrow::array::ArrayRef;
-use arrow::datatypes::{DataType, SchemaRef};
-use schemars::JsonSchema;
+use arrow::array::RecordBatch;
+use arrow::datatypes::{DataType, Schema, SchemaRef};
 use serde::{Deserialize, Serialize};
 
+pub use self::cursor::Cursor;
+pub use self::options::*;
+use self::{bind::Column, table::Table};
+use crate::Result;
 use crate::resources::Resources;
-use crate::{Error, Result};
 
 /// Where rows come from, and how to read them.
 #[derive(Clone, Debug, Default)]
@@ -19,15 +35,13 @@ pub struct InputSpec {
     pub options: InputOptions,
 }
 
-/// The keys of an `input` mapping beside `path`.
-#[derive(Clone, Debug, Default, Deserialize, Serialize, JsonSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct InputOptions {}
-
 /// How the training input was read: what `apply` needs in order to read new files alike. Holds no paths, and nothing
 /// that depends on how the rows were laid out in files.
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
-pub struct Reading {}
+#[serde(default)]
+pub struct Reading {
+    options: InputOptions,
+}
 
 /// A column that `apply` reads.
 #[derive(Clone, Debug)]
@@ -52,23 +66,78 @@ pub struct InputFile {
 #[derive(Debug)]
 pub struct Dataset {
     schema: SchemaRef,
+    columns: Vec<Column>,
     files: Vec<InputFile>,
+    /// One for each file.
+    tables: Vec<Table>,
+    /// The row groups that have rows, in order.
+    segments: Vec<Segment>,
+    warnings: Vec<String>,
+    reading: Reading,
+}
+
+/// A row group, and its place in the whole input.
+#[derive(Clone, Copy, Debug)]
+struct Segment {
+    table: usize,
+    group: usize,
+    start: usize,
+    end: usize,
 }
 
 impl Dataset {
     /// Opens an input to learn from.
-    pub fn open(_spec: &InputSpec, _resources: &Resources) -> Result<Self> {
-        Err(Error::data("no reader"))
+    pub fn open(spec: &InputSpec, resources: &Resources) -> Result<Self> {
+        // The partitions that were trained on say nothing about those to apply to.
+        let options = InputOptions { partitions: Default::default(), ..spec.options.clone() };
+        let found = partitions::pick(files::list(&spec.paths)?, &spec.options.partitions)?;
+        Self::load(found, Reading { options }, None, resources)
     }
 
     /// Opens an input to replay a fit on. The schema has just the wanted columns, under their wanted names.
-    pub fn open_as(_paths: &[PathBuf], _reading: &Reading, _wanted: &[Wanted], _resources: &Resources) -> Result<Self> {
-        Err(Error::data("no reader"))
+    pub fn open_as(paths: &[PathBuf], reading: &Reading, wanted: &[Wanted], resources: &Resources) -> Result<Self> {
+        Self::load(files::list(paths)?, reading.clone(), Some(wanted), resources)
     }
 
     /// Rows that are in memory already.
-    pub fn from_batches(_schema: SchemaRef, _batches: Vec<arrow::array::RecordBatch>) -> Result<Self> {
-        Err(Error::data("no reader"))
+    pub fn from_batches(schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<Self> {
+        let tables = vec![Table::from_batches(&schema, &batches)?];
+        let columns = bind::infer(&tables, &InputOptions::default())?;
+        Ok(Self::new(tables, columns, Reading::default()))
+    }
+
+    fn load(
+        found: Vec<files::Found>,
+        reading: Reading,
+        wanted: Option<&[Wanted]>,
+        resources: &Resources,
+    ) -> Result<Self> {
+        let may_keep = found.iter().map(|file| file.bytes.min(parquet::SMALL_FILE)).sum::<u64>()
+            <= (resources.memory.limit() as u64 / 16).min(256 << 20);
+        let tables = resources.map(found.len(), |index| parquet::open(&found[index], may_keep));
+        let tables = tables.into_iter().collect::<Result<Vec<_>>>()?;
+        let columns = match wanted {
+            Some(wanted) => bind::wanted(&tables, &reading.options, wanted)?,
+            None => bind::infer(&tables, &reading.options)?,
+        };
+        Ok(Self::new(tables, columns, reading))
+    }
+
+    fn new(mut tables: Vec<Table>, columns: Vec<Column>, reading: Reading) -> Self {
+        let mut segments = Vec::new();
+        let mut start = 0;
+        for (index, table) in tables.iter().enumerate() {
+            for (group, &rows) in table.group_rows.iter().enumerate().filter(|(_, rows)| **rows > 0) {
+                segments.push(Segment { table: index, group, start, end: start + rows });
+                start += rows;
+            }
+        }
+        let file =
+            |table: &Table| InputFile { path: table.file.path.clone(), bytes: table.file.bytes, rows: table.rows() };
+        let files = tables.iter().map(file).collect();
+        let warnings = limits::few_warnings(tables.iter_mut().flat_map(|table| table.warnings.drain(..)).collect());
+        let schema = Arc::new(Schema::new(columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>()));
+        Self { schema, columns, files, tables, segments, warnings, reading }
     }
 
     /// The columns with the types that they came with.
@@ -77,7 +146,7 @@ impl Dataset {
     }
 
     pub fn rows(&self) -> usize {
-        self.files.iter().map(|file| file.rows).sum()
+        self.segments.last().map_or(0, |segment| segment.end)
     }
 
     /// In the order of their rows.
@@ -86,32 +155,21 @@ impl Dataset {
     }
 
     pub fn warnings(&self) -> Vec<String> {
-        Vec::new()
+        self.warnings.clone()
     }
 
     pub fn reading(&self) -> Reading {
-        Reading {}
+        self.reading.clone()
     }
 
     /// Whether `types` declared the column as `text`.
-    pub fn is_text(&self, _column: usize) -> bool {
-        false
+    pub fn is_text(&self, column: usize) -> bool {
+        self.columns[column].is_text
     }
 
     /// Reads the schema's `column` onward from `first_row`.
-    pub fn cursor(self: &Arc<Self>, _column: usize, _first_row: usize) -> Cursor {
-        Cursor {}
-    }
-}
-
-/// Streams one column.
-pub struct Cursor {}
-
-impl Cursor {
-    /// Exactly the next `rows` rows, in the column's [`logical_type`]. Strings may come as `Dictionary(Int32, Utf8)`;
-    /// blocks from one Parquet dictionary then share one `Arc` of values.
-    pub fn read(&mut self, _rows: usize) -> Result<ArrayRef> {
-        Err(Error::data("no reader"))
+    pub fn cursor(self: &Arc<Self>, column: usize, first_row: usize) -> Cursor {
+        Cursor::new(Arc::clone(self), column, first_row)
     }
 }
 

@@ -1,0 +1,163 @@
+//! Parquet files. The `parquet` crate reads footers and pages; the commonest pages are decoded here, straight into
+//! blocks, and all others by the crate's Arrow reader.
+
+mod bytes;
+mod flat;
+mod general;
+mod guard;
+mod hybrid;
+mod int96;
+mod pages;
+mod strings;
+
+use std::sync::Arc;
+
+use arrow::array::ArrayRef;
+use arrow::datatypes::{Field, FieldRef, Fields};
+use parquet::arrow::parquet_to_arrow_schema;
+use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::file::metadata::{
+    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+};
+use parquet::file::serialized_reader::SerializedPageReader;
+
+use self::bytes::{FileBytes, Window};
+use self::flat::FlatReader;
+use self::general::GeneralReader;
+use self::guard::guarded;
+use super::files::{Found, unreadable};
+use super::table::{Body, Table};
+use super::{limits, logical_type, names};
+use crate::Result;
+
+/// Files up to this size may be read once and kept.
+pub const SMALL_FILE: u64 = 64 << 10;
+
+/// A file's parsed footer, shared by all its readers.
+#[derive(Clone, Debug)]
+pub struct Footer(Arc<Parsed>);
+
+#[derive(Debug)]
+struct Parsed {
+    bytes: Arc<FileBytes>,
+    metadata: ParquetMetaData,
+    /// Where each field's leaf columns start, and where the last one's end.
+    first_leaves: Vec<usize>,
+}
+
+pub fn open(file: &Found, may_keep: bool) -> Result<Table> {
+    let read = guarded(|| {
+        let footer = Footer::read(file, may_keep)?;
+        let about = footer.0.metadata.file_metadata();
+        let schema = parquet_to_arrow_schema(about.schema_descr(), about.key_value_metadata())?;
+        let fields = int96::choose_units(&footer, schema.fields)?;
+        let group_rows = footer.0.metadata.row_groups().iter().map(|group| usize::try_from(group.num_rows()));
+        Ok((fields, group_rows.collect::<Result<_, _>>()?, footer))
+    });
+    let (fields, group_rows, footer) = read.map_err(|cause| unreadable(&file.path, cause))?;
+    limits::check_columns(fields.len()).map_err(|error| error.context(file.path.display()))?;
+    let mut warnings = Vec::new();
+    let mut names: Vec<_> = fields.iter().map(|field| field.name().clone()).collect();
+    names::make_distinct(&mut names, &file.path, &mut warnings);
+    let renamed = || fields.iter().zip(names).map(|(field, name)| Field::clone(field).with_name(name)).collect();
+    let fields: Fields = if warnings.is_empty() { fields.clone() } else { renamed() };
+    Ok(Table { file: file.clone(), fields, group_rows, body: Body::Parquet(footer), warnings })
+}
+
+impl Footer {
+    fn read(file: &Found, may_keep: bool) -> ParquetResult<Self> {
+        let bytes = Arc::new(FileBytes::new(file.clone(), may_keep && file.bytes <= SMALL_FILE)?);
+        let options = ParquetMetaDataOptions::new()
+            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
+            .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+        let metadata = ParquetMetaDataReader::new()
+            .with_metadata_options(Some(options))
+            .parse_and_finish(&Window::new(Arc::clone(&bytes), file.bytes))
+            .map_err(|cause| damaged(format!("it is not a whole Parquet file ({})", guard::plain_words(&cause))))?;
+        let schema = metadata.file_metadata().schema_descr();
+        let roots: Vec<_> = (0..schema.num_columns()).map(|leaf| schema.get_column_root_idx(leaf)).collect();
+        let fields = schema.root_schema().get_fields().len();
+        let first_leaves = (0..=fields).map(|field| roots.partition_point(|&root| root < field)).collect();
+        Ok(Self(Arc::new(Parsed { bytes, metadata, first_leaves })))
+    }
+
+    fn leaves(&self, field: usize) -> std::ops::Range<usize> {
+        self.0.first_leaves[field]..self.0.first_leaves[field + 1]
+    }
+
+    fn group_rows(&self, group: usize) -> usize {
+        self.0.metadata.row_group(group).num_rows() as usize
+    }
+
+    fn chunk(&self, group: usize, leaf: usize) -> &ColumnChunkMetaData {
+        self.0.metadata.row_group(group).column(leaf)
+    }
+
+    fn pages(&self, group: usize, chunk: &ColumnChunkMetaData) -> ParquetResult<SerializedPageReader<Window>> {
+        let (start, length) = chunk.byte_range();
+        let window = Window::new(Arc::clone(&self.0.bytes), start.saturating_add(length));
+        SerializedPageReader::new(Arc::new(window), chunk, self.group_rows(group), None)
+    }
+}
+
+fn damaged(cause: impl Into<String>) -> ParquetError {
+    ParquetError::General(cause.into())
+}
+
+/// Reads one field of one row group.
+pub struct ChunkReader {
+    chunk: Chunk,
+    row: usize,
+    decoder: Decoder,
+}
+
+struct Chunk {
+    footer: Footer,
+    group: usize,
+    index: usize,
+    field: FieldRef,
+}
+
+enum Decoder {
+    Unopened,
+    Flat(Box<FlatReader>),
+    General(GeneralReader),
+}
+
+impl ChunkReader {
+    pub fn new(footer: &Footer, group: usize, index: usize, field: &FieldRef, row: usize) -> Self {
+        let chunk = Chunk { footer: footer.clone(), group, index, field: Arc::clone(field) };
+        Self { chunk, row, decoder: Decoder::Unopened }
+    }
+
+    /// At least one row and at most `rows`.
+    pub fn read(&mut self, rows: usize) -> Result<ArrayRef> {
+        let piece = guarded(|| self.decode(rows)).map_err(|cause| {
+            self.decoder = Decoder::Unopened;
+            unreadable(self.chunk.footer.0.bytes.path(), format!("column `{}`: {cause}", self.chunk.field.name()))
+        })?;
+        self.row += piece.len();
+        Ok(piece)
+    }
+
+    fn decode(&mut self, rows: usize) -> ParquetResult<ArrayRef> {
+        loop {
+            let flat = match &mut self.decoder {
+                Decoder::General(reader) => return reader.read(rows),
+                Decoder::Flat(reader) => match reader.read(rows) {
+                    // An encoding that only the general reader knows can start at any page.
+                    Err(ParquetError::NYI(_)) => None,
+                    read => return read,
+                },
+                Decoder::Unopened => {
+                    FlatReader::new(&self.chunk, logical_type(self.chunk.field.data_type()), self.row)?
+                }
+            };
+            self.decoder = match flat {
+                Some(reader) => Decoder::Flat(Box::new(reader)),
+                None => Decoder::General(GeneralReader::new(&self.chunk, self.row)?),
+            };
+        }
+    }
+}
