@@ -33,8 +33,11 @@ fn random_columns(seed: u64, rows: usize, levels: u64, nulls: u64, run: usize) -
     let draw = |row: usize, salt: u64| xxh3_64_with_seed(&(row / run).to_le_bytes(), seed ^ salt);
     let codes = || (0..rows).map(|row| (draw(row, 1) % 10 >= nulls).then(|| (draw(row, 2) % levels) as i64 - 3));
     let numbers: ArrayRef = Arc::new(codes().collect::<Int64Array>());
-    let spell = |code: i64| format!("{}{code}", ["", "é", "a rather long prefix of a string"][code.rem_euclid(3) as usize]);
-    let lists = ListArray::from_iter_primitive::<Int32Type, _, _>(codes().map(|code| Some(vec![Some(1); code?.rem_euclid(3) as usize])));
+    let spell =
+        |code: i64| format!("{}{code}", ["", "é", "a rather long prefix of a string"][code.rem_euclid(3) as usize]);
+    let lists = ListArray::from_iter_primitive::<Int32Type, _, _>(
+        codes().map(|code| Some(vec![Some(1); code?.rem_euclid(3) as usize])),
+    );
     let types = [
         ("int8", DataType::Int8),
         ("uint16", DataType::UInt16),
@@ -109,7 +112,10 @@ fn blocks_of_one_dictionary_share_its_values() {
 fn files_bind_by_name_in_path_order_and_widen() {
     let folder = Folder::new();
     folder.parquet("in/b.parquet", &[("k", strings(&["b"])), ("x", ints(&[(1 << 53) + 1]))]);
-    folder.parquet("in/a.parquet", &[("x", typed(&[1.0], DataType::UInt8)), ("k", cast(&strings(&["a"]), &DataType::LargeUtf8).unwrap())]);
+    folder.parquet(
+        "in/a.parquet",
+        &[("x", typed(&[1.0], DataType::UInt8)), ("k", cast(&strings(&["a"]), &DataType::LargeUtf8).unwrap())],
+    );
     folder.parquet("in/c/d.parquet", &[("x", Arc::new(NullArray::new(1))), ("k", strings(&["d"]))]);
     folder.write("in/_SUCCESS", "");
     folder.write("in/.hidden/a.parquet", "not Parquet");
@@ -177,7 +183,8 @@ fn missing_and_types_hold_for_parquet() {
 fn replay_converts_without_loss_or_refuses() {
     let folder = Folder::new();
     let replay = |stored_as: &str, values: ArrayRef, data_type: DataType, any_number: bool| {
-        let path = folder.parquet("new.parquet", &[("extra", Arc::new(NullArray::new(values.len()))), (stored_as, values)]);
+        let path =
+            folder.parquet("new.parquet", &[("extra", Arc::new(NullArray::new(values.len()))), (stored_as, values)]);
         let wanted = [Wanted { name: "x".into(), data_type, any_number, required: true }];
         let dataset = Arc::new(Dataset::open_as(&[path], &Reading::default(), &wanted, &Resources::default())?);
         assert_eq!(dataset.schema().fields().len(), 1);

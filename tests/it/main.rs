@@ -1,1 +1,5 @@
+//! The integration tests, linked as one binary.
+
 mod generated;
+mod input_parquet;
+mod input_support;
