@@ -21,7 +21,16 @@ pub fn marked(message: impl Display) -> String {
 
 /// The fault in an unquoted scalar that is valid YAML, but cannot be what was meant.
 pub fn mistyped(text: &str) -> Option<&'static str> {
-    if text.starts_with(CURLY_QUOTES) { Some(CURLY) } else { text.starts_with(ODD_SPACES).then_some(ODD_SPACE) }
+    if text.starts_with(CURLY_QUOTES) {
+        Some(CURLY)
+    } else {
+        (text.starts_with(ODD_SPACES) || odd_separator(text).is_some()).then_some(ODD_SPACE)
+    }
+}
+
+/// Where a space that YAML does not take for one follows a `:`.
+fn odd_separator(text: &str) -> Option<usize> {
+    text.match_indices(ODD_SPACES).map(|(at, _)| at).find(|&at| text[..at].ends_with(':'))
 }
 
 /// The parser's time grows with the square of the number of open brackets, so an absurd number never reaches it.
