@@ -1,13 +1,13 @@
 //! Binds the fields of many files, by name, into the columns of one table.
 
-use arrow::datatypes::{DataType, Field};
+use arrow::datatypes::{DataType, Field, TimeUnit};
 use indexmap::IndexMap;
 
 use super::convert::Conversion;
 use super::missing::Sentinels;
 use super::table::Table;
 use super::widen::widen;
-use super::{ColumnType, InputOptions, Wanted, logical_type, names};
+use super::{ColumnType, Reading, Wanted, logical_type, names};
 use crate::error::nearest;
 use crate::{Error, Result};
 
@@ -38,7 +38,7 @@ fn offered(table: &Table) -> impl Iterator<Item = (&str, Source)> {
 }
 
 /// Every column that any file has, in the narrowest type that holds it in all of them.
-pub fn infer(tables: &[Table], options: &InputOptions) -> Result<Vec<Column>> {
+pub fn infer(tables: &[Table], reading: &mut Reading) -> Result<Vec<Column>> {
     let any_rows = tables.iter().any(|table| table.rows() > 0);
     let mut sources: IndexMap<&str, Vec<Source>, foldhash::fast::RandomState> = IndexMap::default();
     for (index, table) in tables.iter().enumerate().filter(|(_, table)| table.rows() > 0 || !any_rows) {
@@ -46,20 +46,26 @@ pub fn infer(tables: &[Table], options: &InputOptions) -> Result<Vec<Column>> {
             sources.entry(name).or_insert_with(|| vec![Source::Absent; tables.len()])[index] = source;
         }
     }
+    let (options, unknown) = reading.options.respelled(&sources.keys().copied().collect::<Vec<_>>());
+    Error::all(unknown.into_iter().filter(|_| !sources.is_empty()))?;
+    reading.options = options;
     let column = |(name, sources): (&str, Vec<Source>)| {
-        let declared = names::entry(&options.types, name).copied();
+        let declared = reading.options.types.get(name).copied();
         let data_type = match (declared, common_type(name, tables, &sources)) {
             (None, common) => common?,
             (Some(ColumnType::Timestamp), Ok(common @ DataType::Timestamp(..))) => common,
+            (Some(ColumnType::Timestamp), _) => {
+                DataType::Timestamp(TimeUnit::Microsecond, reading.options.zone.as_deref().map(Into::into))
+            }
             (Some(declared), _) => declared.data_type(),
         };
-        Ok(Column::new(name, data_type, sources, tables, options))
+        Column::new(name, data_type, sources, tables, reading)
     };
     sources.into_iter().map(column).collect()
 }
 
 /// The wanted columns, in their fitted types.
-pub fn wanted(tables: &[Table], options: &InputOptions, wanted: &[Wanted]) -> Result<Vec<Column>> {
+pub fn wanted(tables: &[Table], reading: &Reading, wanted: &[Wanted]) -> Result<Vec<Column>> {
     let mut sources = vec![Vec::with_capacity(tables.len()); wanted.len()];
     for table in tables {
         let offered: Vec<_> = offered(table).collect();
@@ -71,10 +77,13 @@ pub fn wanted(tables: &[Table], options: &InputOptions, wanted: &[Wanted]) -> Re
     let mut columns = Vec::new();
     let mut lacking = Vec::new();
     for (want, sources) in wanted.iter().zip(sources) {
-        let shows_columns = tables.iter().find(|table| offered(table).next().is_some());
+        let shows_columns = tables.iter().find(|table| offered(table).next().is_some() || !table.unread.is_empty());
         if let Some(table) = shows_columns.filter(|_| sources.iter().all(|source| *source == Source::Absent)) {
             if want.required {
-                let others = offered(table).map(|(name, _)| name).filter(|name| wanted.iter().all(|w| w.name != *name));
+                let others = offered(table)
+                    .map(|(name, _)| name)
+                    .chain(table.unread.iter().map(String::as_str))
+                    .filter(|name| wanted.iter().all(|w| w.name != *name));
                 let (path, name) = (table.file.path.display(), &want.name);
                 let hint = if lacking.len() < 10 { nearest(name, others) } else { String::new() };
                 lacking.push(Error::data(format!("{path} has no column `{name}`, which the fit needs{hint}")));
@@ -85,7 +94,7 @@ pub fn wanted(tables: &[Table], options: &InputOptions, wanted: &[Wanted]) -> Re
             .all(|(_, field)| field.data_type().is_null() || logical_type(field.data_type()) == want.data_type);
         let any_number = want.any_number && want.data_type.is_numeric() && !as_fitted;
         let data_type = if any_number { DataType::Float64 } else { want.data_type.clone() };
-        let mut column = Column::new(&want.name, data_type, sources, tables, options);
+        let mut column = Column::new(&want.name, data_type, sources, tables, reading)?;
         column.conversion.may_round = any_number;
         if want.required || column.fault.is_none() {
             lacking.extend(column.fault.take());
@@ -96,7 +105,8 @@ pub fn wanted(tables: &[Table], options: &InputOptions, wanted: &[Wanted]) -> Re
 }
 
 impl Column {
-    fn new(name: &str, data_type: DataType, sources: Vec<Source>, tables: &[Table], options: &InputOptions) -> Self {
+    fn new(name: &str, data_type: DataType, sources: Vec<Source>, tables: &[Table], reading: &Reading) -> Result<Self> {
+        let options = &reading.options;
         let lacks = tables.iter().zip(&sources).find(|(table, source)| **source == Source::Absent && table.rows() > 0);
         let fault = lacks.filter(|_| !options.absent_as_missing).map(|(table, _)| {
             Error::data(format!(
@@ -109,10 +119,20 @@ impl Column {
             .map(|(_, field)| field.metadata().clone())
             .unwrap_or_default();
         metadata.remove(::parquet::arrow::PARQUET_FIELD_ID_META_KEY);
-        let conversion =
-            Conversion { to: logical_type(&data_type), may_round: false, missing: Sentinels::of(name, options) };
-        let is_text = names::entry(&options.types, name) == Some(&ColumnType::Text);
-        Self { field: Field::new(name, data_type, true).with_metadata(metadata), sources, conversion, is_text, fault }
+        let conversion = Conversion {
+            to: logical_type(&data_type),
+            may_round: false,
+            missing: Sentinels::of(name, options),
+            spelling: reading.spelling(name)?,
+        };
+        let is_text = options.types.get(name) == Some(&ColumnType::Text);
+        Ok(Self {
+            field: Field::new(name, data_type, true).with_metadata(metadata),
+            sources,
+            conversion,
+            is_text,
+            fault,
+        })
     }
 }
 

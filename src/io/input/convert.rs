@@ -11,6 +11,7 @@ use arrow::util::display::array_value_to_string;
 use super::limits::excerpt;
 use super::logical_type;
 use super::missing::Sentinels;
+use super::spelling::Spelling;
 use super::widen::widen;
 use crate::{Error, Result};
 
@@ -20,6 +21,8 @@ pub struct Conversion {
     /// The column is only computed with, so the nearest Float64 will do.
     pub may_round: bool,
     pub missing: Sentinels,
+    /// For strings that are to be something else.
+    pub spelling: Spelling,
 }
 
 impl Conversion {
@@ -34,6 +37,7 @@ impl Conversion {
         }
         let array = cast(&array, &from)?;
         match from {
+            DataType::Utf8 => self.spelling.parse(&array, &self.to),
             _ if self.may_round && from.is_numeric() => Ok(cast(&array, &self.to)?),
             _ => without_loss(&array, &self.to),
         }

@@ -2,14 +2,18 @@
 
 mod bind;
 mod convert;
+mod csv;
 mod cursor;
 mod files;
+mod format;
 pub mod limits;
 mod missing;
 mod names;
 mod options;
 mod parquet;
 mod partitions;
+mod reading;
+mod spelling;
 mod stitch;
 mod table;
 mod widen;
@@ -19,10 +23,12 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{DataType, Schema, SchemaRef};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use self::cursor::Cursor;
 pub use self::options::*;
+use self::reading::Habits;
+pub use self::reading::Reading;
 use self::{bind::Column, table::Table};
 use crate::Result;
 use crate::resources::Resources;
@@ -33,14 +39,6 @@ pub struct InputSpec {
     /// Files, folders or globs, already resolved against the recipe's folder.
     pub paths: Vec<PathBuf>,
     pub options: InputOptions,
-}
-
-/// How the training input was read: what `apply` needs in order to read new files alike. Holds no paths, and nothing
-/// that depends on how the rows were laid out in files.
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct Reading {
-    options: InputOptions,
 }
 
 /// A column that `apply` reads.
@@ -91,7 +89,7 @@ impl Dataset {
         // The partitions that were trained on say nothing about those to apply to.
         let options = InputOptions { partitions: Default::default(), ..spec.options.clone() };
         let found = partitions::pick(files::list(&spec.paths)?, &spec.options.partitions)?;
-        Self::load(found, Reading { options }, None, resources)
+        Self::load(found, Reading { options, habits: Habits::default() }, None, resources)
     }
 
     /// Opens an input to replay a fit on. The schema has just the wanted columns, under their wanted names.
@@ -102,23 +100,36 @@ impl Dataset {
     /// Rows that are in memory already.
     pub fn from_batches(schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<Self> {
         let tables = vec![Table::from_batches(&schema, &batches)?];
-        let columns = bind::infer(&tables, &InputOptions::default())?;
+        let columns = bind::infer(&tables, &mut Reading::default())?;
         Ok(Self::new(tables, columns, Reading::default()))
     }
 
     fn load(
         found: Vec<files::Found>,
-        reading: Reading,
+        mut reading: Reading,
         wanted: Option<&[Wanted]>,
         resources: &Resources,
     ) -> Result<Self> {
+        let settings = csv::Settings::new(&reading, wanted)?;
         let may_keep = found.iter().map(|file| file.bytes.min(parquet::SMALL_FILE)).sum::<u64>()
             <= (resources.memory.limit() as u64 / 16).min(256 << 20);
-        let tables = resources.map(found.len(), |index| parquet::open(&found[index], may_keep));
-        let tables = tables.into_iter().collect::<Result<Vec<_>>>()?;
+        // New files need not have the training files' format.
+        let stated = reading.options.format.filter(|_| wanted.is_none());
+        let parquets = resources.map(found.len(), |index| {
+            format::is_parquet(&found[index], stated)?.then(|| parquet::open(&found[index], may_keep)).transpose()
+        });
+        let parquets = parquets.into_iter().collect::<Result<Vec<_>>>()?;
+        let others: Vec<_> =
+            found.iter().zip(&parquets).filter(|(_, table)| table.is_none()).map(|(file, _)| file).collect();
+        let (others, habits) = csv::open(&others, &settings, resources)?;
+        let mut others = others.into_iter();
+        let tables: Vec<_> = parquets.into_iter().filter_map(|table| table.or_else(|| others.next())).collect();
         let columns = match wanted {
-            Some(wanted) => bind::wanted(&tables, &reading.options, wanted)?,
-            None => bind::infer(&tables, &reading.options)?,
+            Some(wanted) => bind::wanted(&tables, &reading, wanted)?,
+            None => {
+                reading.habits = habits;
+                bind::infer(&tables, &mut reading)?
+            }
         };
         Ok(Self::new(tables, columns, reading))
     }

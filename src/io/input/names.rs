@@ -1,6 +1,5 @@
 //! Finds columns by name, and names those that a file does not tell apart.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use hashbrown::{HashMap, HashSet};
@@ -34,11 +33,6 @@ impl<'a> Index<'a> {
         };
         self.exact(name).or_else(|| *self.loose.get_or_init(by_loose_name).get(&loose(name))?)
     }
-}
-
-/// A column's entry in an option whose keys [`respell`] has made exact.
-pub fn entry<'a, T>(settings: &'a BTreeMap<String, T>, column: &str) -> Option<&'a T> {
-    settings.get(column)
 }
 
 /// Gives the second `x` the name `x_2`, and so on, with a warning.

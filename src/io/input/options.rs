@@ -8,6 +8,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::names::Index;
+use crate::error::nearest;
 use crate::{Error, Result};
 
 /// The keys of an `input` mapping beside `path`.
@@ -165,6 +167,33 @@ impl InputOptions {
     }
 }
 
+impl InputOptions {
+    /// The same options with each column spelled as in `columns`, and an error for each that is not among them.
+    pub(super) fn respelled(&self, columns: &[&str]) -> (Self, Vec<Error>) {
+        fn respell<T>(entries: &mut BTreeMap<String, T>, key: &str, columns: &[&str], errors: &mut Vec<Error>) {
+            let index = Index::new(columns.iter().copied().filter(|_| !entries.is_empty()));
+            for (name, entry) in std::mem::take(entries) {
+                let found = index.find(&name).map(|found| columns[found].to_owned());
+                if found.is_none() {
+                    let message =
+                        format!("`{key}` names the column `{name}`, which the input lacks{}", nearest(&name, columns));
+                    errors.push(Error::recipe(message).in_option(&name).in_option(key));
+                }
+                entries.insert(found.unwrap_or(name), entry);
+            }
+        }
+        let (mut options, mut errors) = (self.clone(), Vec::new());
+        respell(&mut options.types, "types", columns, &mut errors);
+        if let Some(PerColumn::Each(lists)) = &mut options.missing {
+            respell(lists, "missing", columns, &mut errors);
+        }
+        if let Some(PerColumn::Each(formats)) = &mut options.date_format {
+            respell(formats, "date_format", columns, &mut errors);
+        }
+        (options, errors)
+    }
+}
+
 impl ColumnType {
     pub(super) fn data_type(self) -> DataType {
         match self {
@@ -182,7 +211,7 @@ impl<T> PerColumn<T> {
     pub(super) fn of(&self, column: &str) -> Option<&T> {
         match self {
             Self::All(setting) => Some(setting),
-            Self::Each(settings) => super::names::entry(settings, column),
+            Self::Each(settings) => settings.get(column),
         }
     }
 }

@@ -9,11 +9,14 @@ use arrow::datatypes::{Fields, Schema};
 use super::files::Found;
 use super::{logical_type, parquet};
 use crate::Result;
+use crate::resources::Stored;
 
 #[derive(Debug)]
 pub struct Table {
     pub file: Found,
     pub fields: Fields,
+    /// A header that was not read in full, for suggestions.
+    pub unread: Vec<String>,
     pub group_rows: Vec<usize>,
     pub body: Body,
     pub warnings: Vec<String>,
@@ -24,6 +27,8 @@ pub enum Body {
     Parquet(parquet::Footer),
     /// By group, then field.
     Arrays(Vec<Vec<ArrayRef>>),
+    /// By field, then group.
+    Staged(Vec<Vec<Stored>>),
 }
 
 /// Reads one field of one row group.
@@ -40,6 +45,7 @@ impl Table {
         Ok(Self {
             file: Found::default(),
             fields: schema.fields().clone(),
+            unread: Vec::new(),
             group_rows: batches.iter().map(RecordBatch::num_rows).collect(),
             body: Body::Arrays(groups.collect::<Result<_, _>>()?),
             warnings: Vec::new(),
@@ -57,6 +63,7 @@ impl Table {
                 let reader = parquet::ChunkReader::new(footer, group, field, &self.fields[field], skip);
                 return Ok(GroupReader::Parquet(Box::new(reader)));
             }
+            Body::Staged(fields) => fields[field][group].get()?,
             Body::Arrays(groups) => Arc::clone(&groups[group][field]),
         };
         Ok(GroupReader::Array(array.slice(skip, array.len() - skip)))

@@ -61,7 +61,7 @@ pub fn open(file: &Found, may_keep: bool) -> Result<Table> {
     names::make_distinct(&mut names, &file.path, &mut warnings);
     let renamed = || fields.iter().zip(names).map(|(field, name)| Field::clone(field).with_name(name)).collect();
     let fields: Fields = if warnings.is_empty() { fields.clone() } else { renamed() };
-    Ok(Table { file: file.clone(), fields, group_rows, body: Body::Parquet(footer), warnings })
+    Ok(Table { file: file.clone(), fields, unread: Vec::new(), group_rows, body: Body::Parquet(footer), warnings })
 }
 
 impl Footer {

@@ -1,0 +1,169 @@
+//! A file's first rows under one dialect: where its header is, and how well the dialect fits.
+
+use itertools::Itertools;
+
+use super::Dialect;
+use super::chunks::has_stray_quote;
+use super::rows::Rows;
+use crate::io::input::spelling::{is_missing_word, is_typed};
+
+const SAMPLE_ROWS: usize = 200;
+
+pub struct Sample {
+    pub dialect: Dialect,
+    pub rows: Vec<SampleRow>,
+    /// The rows before this one are titles.
+    pub first: usize,
+    pub has_stray_quote: bool,
+}
+
+pub struct SampleRow {
+    pub offset: usize,
+    /// Where the next row may start.
+    pub end: usize,
+    pub cells: Vec<String>,
+    pub follows_blank: bool,
+    /// How many cells are not empty, and how many of those are numbers, dates or booleans.
+    pub filled: usize,
+    pub typed: usize,
+}
+
+impl SampleRow {
+    /// The position after its last value.
+    pub fn reach(&self) -> usize {
+        self.cells.iter().rposition(|cell| !cell.is_empty()).map_or(0, |last| last + 1)
+    }
+
+    pub fn cell(&self, column: usize) -> &str {
+        self.cells.get(column).map_or("", String::as_str)
+    }
+
+    fn first_value(&self) -> &str {
+        self.cells.iter().find(|cell| !cell.is_empty()).map_or("", String::as_str)
+    }
+}
+
+impl Sample {
+    pub fn new(text: &str, dialect: Dialect, has_header: bool) -> Self {
+        let mut reader = Rows::new(text, dialect, true);
+        let mut rows = Vec::new();
+        while rows.len() < SAMPLE_ROWS {
+            reader.read(text.len(), 1);
+            let Some(row) = reader.rows.first() else { break };
+            let cells: Vec<_> = reader.cells(row).map(str::to_owned).collect();
+            let filled = cells.iter().filter(|cell| !cell.is_empty()).count();
+            let typed = cells.iter().filter(|cell| is_typed(cell)).count();
+            let (offset, end, follows_blank) = (row.offset, reader.position(), reader.follows_blank(row));
+            rows.push(SampleRow { offset, end, cells, follows_blank, filled, typed });
+        }
+        let first = if has_header { header_row(&rows) } else { first_data_row(&rows) };
+        let table = rows.get(first).zip(rows.last()).map_or(0..0, |(first, last)| first.offset..last.end);
+        Self { dialect, rows, first, has_stray_quote: has_stray_quote(&text.as_bytes()[table], dialect) }
+    }
+
+    /// From the header to the last row that has a delimiter.
+    fn table(&self) -> &[SampleRow] {
+        let end = self.rows.iter().rposition(|row| row.cells.len() > 1).map_or(0, |last| last + 1);
+        self.rows.get(self.first..end).unwrap_or_default()
+    }
+
+    /// Larger is better. `None` if the delimiter is more likely a part of the values in a single column.
+    pub fn fit(&self) -> Option<(bool, isize, usize)> {
+        let table = self.table();
+        let head = table.first().filter(|head| head.cells.len() > 1)?;
+        let lone = self.rows.iter().filter(|row| row.cells.len() == 1).count();
+        if self.rows[0].cells.len() == 1 {
+            let is_regular = table.iter().all(|row| row.cells.len() > 1);
+            let stands_out = head.follows_blank || head.typed == 0 && table.iter().any(|row| row.typed > 0);
+            let continues_column = !head.follows_blank
+                && (head.typed == head.filled
+                    || self.rows[..self.first].iter().any(|row| row.typed > 0) && !stands_out);
+            if continues_column
+                || !(is_regular && stands_out) && self.rows.len() < if is_regular { 2 * lone } else { 5 * lone }
+            {
+                return None;
+            }
+        }
+        let width = head.cells.len();
+        let points = table.iter().map(|row| match row.cells.len() {
+            1 => -2,
+            cells if cells < width => 1,
+            _ if row.reach() > width => -1,
+            _ => 2,
+        });
+        let share_typed = 1000 * table.iter().map(|row| row.typed).sum::<usize>()
+            / table.iter().map(|row| row.cells.len()).sum::<usize>();
+        Some((!self.has_stray_quote, points.sum(), share_typed))
+    }
+
+    /// Whether all rows have one number of cells, at least three, with numbers among them.
+    pub fn is_plainly_a_table(&self) -> bool {
+        let widths = self.rows.iter().map(|row| row.filled).all_equal_value();
+        self.rows.len() >= 3 && widths.is_ok_and(|width| width >= 3) && self.rows[1..].iter().all(|row| row.typed > 0)
+    }
+
+    /// Whether the rows below the first have values in this column, all of them numbers, dates or booleans.
+    pub fn is_typed_column(&self, column: usize) -> bool {
+        let cells = self.rows.iter().skip(self.first + 1).filter(|row| row.filled > 1 || self.dialect.is_one_column());
+        let mut values = cells
+            .map(|row| row.cell(column))
+            .filter(|cell| !cell.is_empty() && !is_missing_word(cell.as_bytes()))
+            .peekable();
+        values.peek().is_some() && values.all(is_typed)
+    }
+}
+
+fn header_row(rows: &[SampleRow]) -> usize {
+    let Some(first) = rows.iter().position(|row| row.filled > 1) else {
+        return rows.iter().position(|row| row.cells.len() > 1).unwrap_or_else(|| one_column_header(rows));
+    };
+    // A header may name just one column, as in `,weight` above an index and a value.
+    if let Some(above) = first.checked_sub(1).map(|above| &rows[above])
+        && above.cells.len() >= rows[first].reach()
+    {
+        let row = &rows[first];
+        let is_data = row.typed == row.filled || is_typed(row.first_value()) && !row.follows_blank;
+        if is_data || !row.follows_blank && row.reach() == 2 && (row.typed > 0 || above.reach() == 2) {
+            return first - 1;
+        }
+    }
+    // Titles may hold the delimiter too: `Exported, 3 March`. They are narrower than a header that is plainly one.
+    let mut widest = rows[first].reach();
+    for (index, row) in rows.iter().enumerate().skip(first + 1).take(30) {
+        let (above, below) = (&rows[first..index], &rows[index + 1..]);
+        let is_set_off =
+            row.follows_blank && below.first().is_some_and(|next| !next.follows_blank || row.filled > widest + 1);
+        let has_data_below = below.first().is_some_and(|next| next.typed > 0 && next.reach() > widest);
+        let is_header = row.typed == 0 && row.filled > widest && above.iter().all(|title| title.reach() < row.reach());
+        let is_under_names =
+            rows[first].typed == 0 && rows[first].cells.len() >= row.reach() && rows[first].filled + 1 >= row.filled;
+        if is_header && (is_set_off || has_data_below && !is_under_names) {
+            return index;
+        }
+        widest = widest.max(row.reach());
+    }
+    first
+}
+
+/// In a single column, only a blank row tells titles from values.
+fn one_column_header(rows: &[SampleRow]) -> usize {
+    let mut after_blank = rows.iter().enumerate().skip(1).filter(|(_, row)| row.follows_blank);
+    match (after_blank.next(), after_blank.next()) {
+        (Some((index, row)), None)
+            if rows[..=index].iter().all(|row| row.typed == 0)
+                && row.filled > 0
+                && rows.get(index + 1).is_some_and(|next| next.typed > 0) =>
+        {
+            index
+        }
+        _ => 0,
+    }
+}
+
+/// Without a header, lone cells on top are titles only if a blank row sets them off.
+fn first_data_row(rows: &[SampleRow]) -> usize {
+    let first = rows.iter().position(|row| row.filled > 1).unwrap_or(0);
+    let is_set_off =
+        rows.get(first).is_some_and(|row| row.follows_blank) && rows[..first].iter().all(|row| row.typed == 0);
+    if is_set_off { first } else { 0 }
+}
