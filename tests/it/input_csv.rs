@@ -69,6 +69,7 @@ fn a_table_is_the_same_however_it_was_saved() {
         format!("{CLEAN}Source: the harbour\n"),
         format!("{CLEAN}Source: the harbour,,,,\n"),
         format!("{CLEAN}\n2026"),
+        format!("{CLEAN}Total,,21.75,,\n\nSource: the harbour"),
     ];
     let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
     gzip.write_all(CLEAN.as_bytes()).unwrap();
@@ -213,7 +214,7 @@ fn options_come_as_pairs_too() {
 
 #[test]
 fn headers_are_found_and_completed() {
-    let cases: [(&str, &str, &[&str]); 9] = [
+    let cases: [(&str, &str, &[&str]); 10] = [
         (",x\n0,a\n", "{}", &["column_1 Int64: 0", "x Utf8: a"]),
         ("x,x, x_2 \n1,2,3\n", "{}", &["x Int64: 1", "x_3 Int64: 2", "x_2 Int64: 3"]),
         ("land,2025,2026\nSE,1,2\n", "{}", &["land Utf8: SE", "2025 Int64: 1", "2026 Int64: 2"]),
@@ -221,6 +222,7 @@ fn headers_are_found_and_completed() {
         ("price\n1,5\n2,25\n", "{}", &["price Float64: 1.5|2.25"]),
         ("note\nhello\nhi, there\nbye\n", "{}", &["note Utf8: hello|hi, there|bye"]),
         ("x\n1\n\"\"\n2\n", "{}", &["x Int64: 1|~|2"]),
+        ("firm,x\nBP,2\nEni,3\nTotal,4\n", "{}", &["firm Utf8: BP|Eni|Total", "x Int64: 2|3|4"]),
         ("x,y\n", "{}", &["x Utf8: ", "y Utf8: "]),
         ("", "{}", &[]),
     ];

@@ -1,10 +1,12 @@
 //! Rows that do not match the header: long ones, short ones, and notes below the table.
 
+use itertools::Itertools;
+
 use super::chunks::Chunk;
 use super::layout::Layout;
-use super::rows::{Row, Rows};
+use super::rows::{Row, Rows, as_text};
 use crate::io::input::limits::{self, excerpt};
-use crate::io::input::spelling::{is_missing_word, is_typed};
+use crate::io::input::spelling::{any_number, is_missing_word, is_typed};
 use crate::{Error, Result};
 
 /// What was put right in a file, or in a part of it.
@@ -32,6 +34,7 @@ impl Quirks {
             && let Some(last) = rows.rows.last().copied()
         {
             let notes = first_note(rows, layout);
+            let notes = notes - usize::from(ends_in_totals(rows, &rows.rows[..notes], layout));
             let is_set_off = rows.rows[notes..].iter().any(|row| rows.follows_blank(row));
             let ends_file = || {
                 line_at(last.offset)
@@ -44,7 +47,10 @@ impl Quirks {
                     "it was cut off: line {line} has {width} of {least} cells, and no line end"
                 )));
             }
-            self.notes = rows.rows[notes..].iter().map(|row| excerpt(&rows.cells(row).collect::<String>())).collect();
+            self.notes = rows.rows[notes..]
+                .iter()
+                .map(|row| excerpt(&rows.cells(row).filter(|cell| !cell.is_empty()).join(" ")))
+                .collect();
             rows.rows.truncate(notes);
         }
         let width = layout.names.len();
@@ -100,10 +106,36 @@ impl Quirks {
 
 const SHOWN: usize = 5;
 
+/// Whether the last row is labelled as a total, and has only numbers, of which one is at least the sum of those above.
+fn ends_in_totals(rows: &Rows, table: &[Row], layout: &Layout) -> bool {
+    const LABELS: [&str; 9] = ["total", "totals", "grand total", "sum", "summe", "gesamt", "totale", "合计", "合計"];
+    let [above @ .., last] = table else { return false };
+    let cell = |row: &Row, column: usize| as_text(rows.cell(row, column));
+    let is_label = |row: &Row| {
+        LABELS.contains(&cell(row, layout.first_column.position).trim_end_matches(':').to_lowercase().as_str())
+    };
+    let mut others =
+        (0..last.width).filter(|&column| column != layout.first_column.position && !cell(last, column).is_empty());
+    let is_sum = |column: usize| {
+        let (count, sum) = above
+            .iter()
+            .filter_map(|row| any_number(cell(row, column)))
+            .fold((0, 0.0), |(count, sum), x| (count + 1, sum + x));
+        count > 1 && sum > 0.0 && any_number(cell(last, column)).is_some_and(|total| total >= 0.999 * sum)
+    };
+    is_label(last)
+        && !above.iter().any(is_label)
+        && others.clone().all(|column| any_number(cell(last, column)).is_some())
+        && others.any(is_sum)
+}
+
 /// The index from which the rows are notes.
 fn first_note(rows: &Rows, layout: &Layout) -> usize {
     let lone_cell = |row: &Row| {
-        itertools::Itertools::exactly_one(rows.cells(row).enumerate().filter(|(_, cell)| !cell.is_empty()))
+        rows.cells(row)
+            .enumerate()
+            .filter(|(_, cell)| !cell.is_empty())
+            .exactly_one()
             .ok()
             .map(|(at, cell)| (at, cell.to_owned()))
     };

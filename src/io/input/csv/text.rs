@@ -67,9 +67,15 @@ impl Text {
             return Ok(());
         }
         let line = self.line_at(zero.map_or(self.pending.len(), |zero| start + zero));
-        let (encoding, likely) =
-            (self.decoder.encoding().name(), if zero.is_some() { "utf-16le" } else { "windows-1252" });
-        Err(Error::data(format!("line {line} is not {encoding} text; set `encoding` to the file's, such as {likely}")))
+        Err(Error::data(match zero {
+            Some(_) => {
+                format!("line {line} has a zero byte, so it is damaged, not text, or needs `encoding: utf-16le`")
+            }
+            None => format!(
+                "line {line} is not {} text; set `encoding` to the file's, such as windows-1252",
+                self.decoder.encoding().name()
+            ),
+        }))
     }
 
     pub fn line_at(&self, offset: usize) -> usize {

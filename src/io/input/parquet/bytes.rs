@@ -37,7 +37,7 @@ impl FileBytes {
         &self.file.path
     }
 
-    fn read(&self, start: u64, length: usize) -> io::Result<Bytes> {
+    pub fn read(&self, start: u64, length: usize) -> io::Result<Bytes> {
         let cut_off = || io::Error::other("the file is damaged or cut off");
         if start.saturating_add(length as u64) > self.file.bytes {
             return Err(cut_off());

@@ -1,11 +1,10 @@
 //! Numbers, times and strings in the plain and dictionary encodings: nearly all that is ever read.
 
-use std::ops::BitAnd;
 use std::sync::Arc;
 
 use arrow::array::{ArrayData, ArrayRef, DictionaryArray, Int32Array, NullBufferBuilder, make_array, new_null_array};
-use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
-use arrow::datatypes::{ArrowNativeType, DataType};
+use arrow::buffer::{Buffer, NullBuffer};
+use arrow::datatypes::DataType;
 use bytemuck::{Pod, pod_read_unaligned};
 use bytes::{Buf, Bytes};
 use parquet::basic::Type;
@@ -13,6 +12,7 @@ use parquet::errors::Result;
 
 use super::hybrid::Hybrid;
 use super::pages::{DataPage, Next, Pages};
+use super::spread::{self, spread};
 use super::{Chunk, damaged, strings};
 
 pub struct FlatReader {
@@ -34,24 +34,6 @@ enum Values {
     Numbers(Bytes),
     /// One for each row of the page.
     Strings(ArrayRef),
-}
-
-/// The bits of a stored number.
-trait Word: Pod + ArrowNativeType + BitAnd<Output = Self> {
-    /// All ones for 1, and zero for 0.
-    fn mask(bit: u64) -> Self;
-}
-
-impl Word for u32 {
-    fn mask(bit: u64) -> Self {
-        bit.wrapping_neg() as u32
-    }
-}
-
-impl Word for u64 {
-    fn mask(bit: u64) -> Self {
-        bit.wrapping_neg()
-    }
 }
 
 impl FlatReader {
@@ -117,7 +99,7 @@ impl FlatReader {
     }
 
     /// Numbers, or the keys of strings, which stop at a page of plain strings. Nulls get 0.
-    fn read_words<W: Word>(&mut self, rows: usize) -> Result<(Vec<W>, Option<NullBuffer>)> {
+    fn read_words<W: Pod>(&mut self, rows: usize) -> Result<(Vec<W>, Option<NullBuffer>)> {
         let mut words = Vec::with_capacity(rows);
         let mut nulls = NullBufferBuilder::new(rows);
         let mut dense = Vec::new();
@@ -136,7 +118,7 @@ impl FlatReader {
                 }
                 Some(present) => {
                     dense.clear();
-                    dense.reserve(count + SPREAD_PADDING);
+                    dense.reserve(count + spread::PADDING);
                     self.append_values(count - present.null_count(), &mut dense)?;
                     spread(&mut dense, present.inner(), &mut words);
                     nulls.append_buffer(&present);
@@ -147,7 +129,7 @@ impl FlatReader {
         Ok((words, nulls.finish()))
     }
 
-    fn append_values<W: Word>(&mut self, count: usize, words: &mut Vec<W>) -> Result<()> {
+    fn append_values<W: Pod>(&mut self, count: usize, words: &mut Vec<W>) -> Result<()> {
         match &mut self.values {
             Values::Keys(keys) if self.width == 0 => {
                 let start = words.len();
@@ -215,25 +197,4 @@ fn take_bytes(bytes: &mut Bytes, length: usize) -> Result<Bytes> {
         return Err(damaged("a page has fewer values than it claims"));
     }
     Ok(bytes.split_to(length))
-}
-
-const SPREAD_PADDING: usize = 64;
-
-/// Appends `dense` to `words`, with a zero for each row that is not present.
-fn spread<W: Word>(dense: &mut Vec<W>, present: &BooleanBuffer, words: &mut Vec<W>) {
-    dense.resize(dense.len() + SPREAD_PADDING, W::zeroed());
-    let (mut used, mut left) = (0, present.len());
-    for flags in present.bit_chunks().iter_padded() {
-        let window = &dense[used..used + SPREAD_PADDING];
-        let mut next = 0;
-        // Nulls fall at random, so a branch on them would often be mispredicted.
-        let spread: [W; 64] = std::array::from_fn(|row| {
-            let flag = flags >> row & 1;
-            let word = window[next & 63] & W::mask(flag);
-            next += flag as usize;
-            word
-        });
-        words.extend_from_slice(&spread[..left.min(64)]);
-        (used, left) = (used + next, left.saturating_sub(64));
-    }
 }

@@ -1,6 +1,5 @@
 //! Parquet's mix of repeated and bit-packed runs, which holds dictionary keys and null flags.
 
-use arrow::array::BooleanBufferBuilder;
 use arrow::buffer::BooleanBuffer;
 use bytes::Bytes;
 use parquet::errors::Result;
@@ -31,6 +30,7 @@ impl Hybrid {
         Ok(Self { data, width: width.into(), next: 0, run: Run::Repeated(0), left: 0 })
     }
 
+    #[inline(always)]
     fn start_run(&mut self) -> Result<()> {
         let short = || damaged("a page has fewer values than it claims");
         let mut header = 0;
@@ -85,12 +85,26 @@ impl Hybrid {
         if matches!(self.run, Run::Repeated(1)) && self.left >= count {
             return Ok(None);
         }
-        let mut flags = BooleanBufferBuilder::new(count);
-        self.stretches(count, |data, run, stretch| match *run {
-            Run::Repeated(flag) => flags.append_n(stretch, flag != 0),
-            Run::Packed(bit) => flags.append_packed_range(bit..bit + stretch, data),
+        // Runs are short where nulls are scattered, so they are copied a word at a time, with no call.
+        let mut words = Vec::with_capacity(count / 64 + 1);
+        let (mut word, mut filled) = (0u64, 0);
+        self.stretches(count, |data, run, stretch| {
+            for start in (0..stretch).step_by(56) {
+                let length = (stretch - start).min(56);
+                let bits = match *run {
+                    Run::Repeated(flag) => u64::from(flag != 0).wrapping_neg() & ((1 << length) - 1),
+                    Run::Packed(bit) => bits(data, bit + start, length),
+                };
+                word |= bits << filled;
+                filled += length;
+                if filled >= 64 {
+                    filled -= 64;
+                    words.push(std::mem::replace(&mut word, bits >> (length - filled)));
+                }
+            }
         })?;
-        Ok(Some(flags.finish()))
+        words.push(word);
+        Ok(Some(BooleanBuffer::new(words.into(), 0, count)))
     }
 
     /// Fills `keys`, and fails unless all are below `levels`.
@@ -111,7 +125,7 @@ impl Hybrid {
                 },
             );
         }
-        self.keys_by(keys, levels, |bytes| std::array::from_fn(|index| one(bytes, index * width, width)))
+        self.keys_by(keys, levels, |bytes| std::array::from_fn(|index| bits(bytes, index * width, width) as u32))
     }
 
     /// `eight` unpacks the values at the start of its bytes.
@@ -139,7 +153,7 @@ impl Hybrid {
                         (done, bit) = (done + 8, bit + 8 * width);
                     }
                     if let Some(key) = out.get_mut(done) {
-                        *key = one(data, bit, width);
+                        *key = bits(data, bit, width) as u32;
                         (done, bit) = (done + 1, bit + width);
                     }
                 }
@@ -152,14 +166,15 @@ impl Hybrid {
     }
 }
 
+/// Up to 56 bits from `bit` on.
 #[inline(always)]
-fn one(data: &[u8], bit: usize, width: usize) -> u32 {
+fn bits(data: &[u8], bit: usize, width: usize) -> u64 {
     let bytes = &data[bit / 8..];
     let word = match bytes.first_chunk() {
         Some(word) => u64::from_le_bytes(*word),
         None => bytes.iter().rev().fold(0, |all, &byte| all << 8 | u64::from(byte)),
     };
-    (word >> (bit % 8) & ((1 << width) - 1)) as u32
+    word >> (bit % 8) & ((1 << width) - 1)
 }
 
 #[cfg(target_arch = "x86_64")]

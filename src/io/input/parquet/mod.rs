@@ -3,11 +3,13 @@
 
 mod bytes;
 mod flat;
+mod footer_repair;
 mod general;
 mod guard;
 mod hybrid;
 mod int96;
 mod pages;
+mod spread;
 mod strings;
 
 use std::sync::Arc;
@@ -16,8 +18,10 @@ use arrow::array::ArrayRef;
 use arrow::datatypes::{Field, FieldRef, Fields};
 use parquet::arrow::parquet_to_arrow_schema;
 use parquet::errors::{ParquetError, Result as ParquetResult};
+use parquet::file::FOOTER_SIZE;
 use parquet::file::metadata::{
-    ColumnChunkMetaData, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
+    ColumnChunkMetaData, FooterTail, ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader,
+    ParquetStatisticsPolicy,
 };
 use parquet::file::serialized_reader::SerializedPageReader;
 
@@ -67,13 +71,7 @@ pub fn open(file: &Found, may_keep: bool) -> Result<Table> {
 impl Footer {
     fn read(file: &Found, may_keep: bool) -> ParquetResult<Self> {
         let bytes = Arc::new(FileBytes::new(file.clone(), may_keep && file.bytes <= SMALL_FILE)?);
-        let options = ParquetMetaDataOptions::new()
-            .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
-            .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
-            .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
-        let metadata = ParquetMetaDataReader::new()
-            .with_metadata_options(Some(options))
-            .parse_and_finish(&Window::new(Arc::clone(&bytes), file.bytes))
+        let metadata = parse_footer(&bytes, file.bytes)
             .map_err(|cause| damaged(format!("it is not a whole Parquet file ({})", guard::plain_words(&cause))))?;
         let schema = metadata.file_metadata().schema_descr();
         let roots: Vec<_> = (0..schema.num_columns()).map(|leaf| schema.get_column_root_idx(leaf)).collect();
@@ -95,10 +93,30 @@ impl Footer {
     }
 
     fn pages(&self, group: usize, chunk: &ColumnChunkMetaData) -> ParquetResult<SerializedPageReader<Window>> {
+        // Some writers spell "no dictionary" as offset 0, where no page can be.
+        if chunk.dictionary_page_offset() == Some(0) {
+            return self.pages(group, &chunk.clone().into_builder().set_dictionary_page_offset(None).build()?);
+        }
         let (start, length) = chunk.byte_range();
         let window = Window::new(Arc::clone(&self.0.bytes), start.saturating_add(length));
         SerializedPageReader::new(Arc::new(window), chunk, self.group_rows(group), None)
     }
+}
+
+fn parse_footer(bytes: &FileBytes, length: u64) -> ParquetResult<ParquetMetaData> {
+    let before = |end: u64, count: usize| end.checked_sub(count as u64).ok_or_else(|| damaged("it is too short"));
+    let tail_start = before(length, FOOTER_SIZE)?;
+    let tail = FooterTail::try_from(&bytes.read(tail_start, FOOTER_SIZE)?[..])?;
+    if tail.is_encrypted_footer() {
+        return Err(damaged("its footer is encrypted"));
+    }
+    let footer = bytes.read(before(tail_start, tail.metadata_length())?, tail.metadata_length())?;
+    let options = ParquetMetaDataOptions::new()
+        .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
+        .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
+        .with_size_stats_policy(ParquetStatisticsPolicy::SkipAll);
+    let decode = |footer: &[u8]| ParquetMetaDataReader::decode_metadata_with_options(footer, Some(&options));
+    decode(&footer).or_else(|cause| decode(&footer_repair::renumber_foreign_lists(&footer).ok_or(cause)?))
 }
 
 fn damaged(cause: impl Into<String>) -> ParquetError {

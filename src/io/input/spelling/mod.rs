@@ -6,6 +6,7 @@ mod parse;
 mod time;
 
 pub use evidence::{Evidence, Example, Family, Rules};
+pub use number::any_number;
 pub use parse::Spelling;
 pub use time::{DateFormat, DateOrder};
 
@@ -18,7 +19,7 @@ pub fn is_missing_word(cell: &[u8]) -> bool {
 
 /// Whether a cell is a number, a date or a boolean, as a header or a note seldom is.
 pub fn is_typed(cell: &str) -> bool {
-    number::is_number(cell) || is_date(cell) || flag(cell, false).is_some()
+    any_number(cell).is_some() || is_date(cell) || flag(cell, false).is_some()
 }
 
 pub fn is_date(cell: &str) -> bool {

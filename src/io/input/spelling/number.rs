@@ -33,9 +33,10 @@ pub struct Number {
     pub is_code: bool,
 }
 
-pub fn is_number(cell: &str) -> bool {
-    Written::new(cell)
-        .is_some_and(|written| written.read(DecimalMark::Point).or_else(|| written.read(DecimalMark::Comma)).is_some())
+/// A cell's value under the first decimal mark that gives it one.
+pub fn any_number(cell: &str) -> Option<f64> {
+    let written = Written::new(cell)?;
+    written.read(DecimalMark::Point).or_else(|| written.read(DecimalMark::Comma)).map(|number| number.float())
 }
 
 impl<'a> Written<'a> {
