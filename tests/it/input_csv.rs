@@ -246,7 +246,7 @@ fn broken_rows_are_padded_or_refused_by_line() {
         (b"id,a\n0,1,2\n1,3,4\n", &["line 2", "3 cells"]),
         (b"id,a\n0,\"Big\" Jim\n", &["line 2", "`quote: none`"]),
         (b"id,a\n0,Bo\n1,\xc5sa\n", &["line 3", "`encoding`"]),
-        (b"i\0d\0\n\0", &["`encoding`"]),
+        (b"i\0d\0\n\0", &["line 1", "`encoding: utf-16le`"]),
         (b"PK\x03\x04", &["Excel"]),
     ];
     for (content, words) in cases {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, AsArray, StringArray, make_comparator, new_null_array};
 use arrow::compute::kernels::cmp::distinct;
 use arrow::compute::{SortOptions, cast};
-use arrow::datatypes::{DataType, Float64Type};
+use arrow::datatypes::{DataType, Float64Type, Int16Type, Int32Type, Int64Type};
 use arrow::util::display::array_value_to_string;
 
 use super::limits::excerpt;
@@ -39,6 +39,13 @@ impl Conversion {
         match from {
             DataType::Utf8 => self.spelling.parse(&array, &self.to),
             _ if self.may_round && from.is_numeric() => Ok(cast(&array, &self.to)?),
+            // Without the check for overflow, which cannot happen, the cast is vectorised.
+            DataType::Int16 if self.to == DataType::Int64 => {
+                Ok(Arc::new(array.as_primitive::<Int16Type>().unary::<_, Int64Type>(i64::from)))
+            }
+            DataType::Int32 if self.to == DataType::Int64 => {
+                Ok(Arc::new(array.as_primitive::<Int32Type>().unary::<_, Int64Type>(i64::from)))
+            }
             _ => without_loss(&array, &self.to),
         }
     }

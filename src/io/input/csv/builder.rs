@@ -1,28 +1,25 @@
 //! Collects one column of one chunk: as numbers while its cells are plain numbers, and otherwise as text.
 
-use std::hash::BuildHasher;
 use std::sync::Arc;
 
-use arrow::array::{
-    Array, ArrayRef, DictionaryArray, Float64Array, Int32Array, Int64Array, NullArray, NullBufferBuilder, StringArray,
-};
-use arrow::buffer::OffsetBuffer;
-use arrow::compute::take;
-use hashbrown::HashTable;
+use arrow::array::{Array, ArrayRef, Float64Array, Int16Array, Int32Array, Int64Array, NullArray, StringArray};
+use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 
 use super::Plan;
-use super::rows::{Rows, as_text};
+use super::levels::Levels;
+use super::rows::{Cell, Row, Rows, as_text};
+use super::short_number::Short;
 use crate::Result;
 use crate::io::input::DecimalMark;
-use crate::io::input::spelling::{Evidence, Family, is_missing_word};
+use crate::io::input::spelling::{Evidence, Family, is_missing_word, is_typed};
 
 pub struct Builder<'a> {
     plan: &'a Plan,
     values: Values,
-    nulls: NullBufferBuilder,
+    present: Vec<bool>,
     evidence: Evidence,
-    /// Some cell was not empty, so the numbers do not tell what was written.
-    has_text: bool,
+    /// Some cell was a word such as `NA`, which the numbers do not record.
+    has_missing_word: bool,
 }
 
 enum Values {
@@ -36,98 +33,111 @@ impl<'a> Builder<'a> {
         let values = if as_text {
             let mut ends = Vec::with_capacity(rows + 1);
             ends.push(0);
-            Values::Text { ends, bytes: Vec::with_capacity(8 * rows) }
+            Values::Text { ends, bytes: Vec::with_capacity(8 * rows + 16) }
         } else {
             Values::Integers(Vec::with_capacity(rows))
         };
-        Self { plan, values, nulls: NullBufferBuilder::new(rows), evidence: Evidence::default(), has_text: false }
+        Self { plan, values, present: Vec::with_capacity(rows), evidence: Evidence::default(), has_missing_word: false }
     }
 
     /// Returns false at a cell that is no plain number; the chunk must then be collected again, as text.
-    pub fn extend(&mut self, rows: &Rows, column: usize, line_at: &impl Fn(usize) -> usize) -> bool {
+    pub fn extend(&mut self, rows: &Rows, line_at: &impl Fn(usize) -> usize) -> bool {
         let plan = self.plan;
-        for row in &rows.rows {
-            let cell = rows.cell(row, column);
-            let is_present =
-                !cell.is_empty() && !plan.missing.spellings.iter().any(|spelling| spelling.as_bytes() == cell);
-            if let Values::Text { ends, bytes } = &mut self.values {
-                bytes.extend_from_slice(if is_present { cell } else { &[] });
-                ends.push(bytes.len() as i32);
-                self.nulls.append(is_present);
-            } else if is_present && self.push_number(cell, || line_at(row.offset)) {
-                self.nulls.append_non_null();
-            } else if !is_present || is_missing_word(cell) {
-                self.has_text |= is_present;
-                match &mut self.values {
-                    Values::Integers(values) => values.push(0),
-                    Values::Floats(values) => values.push(0.0),
-                    Values::Text { .. } => {}
-                }
-                self.nulls.append_null();
-            } else {
+        let cell = |row: &Row| {
+            let cell = rows.padded_cell(row, plan.position);
+            let is_listed = plan.missing.spellings.iter().any(|spelling| spelling.as_bytes() == cell.bytes());
+            if is_listed { Cell { length: 0, ..cell } } else { cell }
+        };
+        let mut rest = &rows.rows[..];
+        loop {
+            rest = &rest[self.take_usual(rest, cell)..];
+            let Some(row) = rest.split_off_first() else { return true };
+            if !self.push_unusual(cell(row).bytes(), || line_at(row.offset)) {
                 return false;
             }
         }
-        true
     }
 
-    /// Takes only cells that `Evidence` would call bare numbers, and shows it just those that can tell it something new.
+    /// Takes cells until one is unusual, and returns how many it took.
     #[inline]
-    fn push_number(&mut self, cell: &[u8], line: impl Fn() -> usize) -> bool {
-        let digits = cell.strip_prefix(b"-").unwrap_or(cell);
-        if !matches!(digits, [b'1'..=b'9', ..] | [b'0'] | [b'0', b'.', ..]) {
-            return false;
+    fn take_usual<'c>(&mut self, rows: &[Row], cell: impl Fn(&Row) -> Cell<'c>) -> usize {
+        let start = self.present.len();
+        match &mut self.values {
+            Values::Text { ends, bytes } => {
+                for cell in rows.iter().map(cell) {
+                    let end = bytes.len() + cell.length;
+                    // A copy of a fixed size needs no call.
+                    match cell.padded.first_chunk::<16>().filter(|_| cell.length <= 16) {
+                        Some(sixteen) => bytes.extend_from_slice(sixteen),
+                        None => bytes.extend_from_slice(cell.bytes()),
+                    }
+                    bytes.truncate(end);
+                    ends.push(end as i32);
+                    self.present.push(cell.length > 0);
+                }
+                return rows.len();
+            }
+            Values::Integers(values) => take_while_read(rows.iter().map(cell), values, &mut self.present, |cell| {
+                short(cell).filter(|(short, _)| !short.has_point).map(|(short, negative)| short.integer(negative))
+            }),
+            Values::Floats(values) if !self.evidence.numbers.allows(DecimalMark::Comma) => {
+                take_while_read(rows.iter().map(cell), values, &mut self.present, |cell| match cell.length {
+                    ..=16 => short(cell).map(|(short, negative)| short.float(negative)),
+                    _ => plain_float(cell.bytes()),
+                });
+            }
+            _ => {}
         }
-        let numbers = &self.evidence.numbers;
-        let mut is_news = !numbers.has_unit() || digits.len() < cell.len() && !numbers.negative;
+        self.present.len() - start
+    }
+
+    fn push_unusual(&mut self, cell: &[u8], line: impl Fn() -> usize) -> bool {
+        let is_present = !cell.is_empty() && !is_missing_word(cell);
+        self.has_missing_word |= !is_present && !cell.is_empty();
+        let number = if is_present { cell } else { b"0" };
         if let Values::Integers(values) = &mut self.values {
-            match lexical_core::parse(cell) {
-                Ok(value) => values.push(value),
-                Err(_) => {
+            match lexical_core::parse(number) {
+                Ok(value) if starts_plainly(number) => values.push(value),
+                _ => {
                     self.values = Values::Floats(std::mem::take(values).into_iter().map(|value| value as f64).collect())
                 }
             }
         }
         if let Values::Floats(values) = &mut self.values {
-            let is_long_integer = digits.len() > 18 && digits.iter().all(u8::is_ascii_digit);
-            match lexical_core::parse::<f64>(cell) {
-                Ok(_) if cell == b"-0" => values.push(0.0),
-                Ok(value)
-                    if value.is_finite()
-                        && !is_long_integer
-                        && (value != 0.0 || cell.len() < 6 || !cell.iter().any(u8::is_ascii_alphabetic)) =>
-                {
-                    values.push(value)
-                }
-                Ok(value) if value == 0.0 && crate::io::input::spelling::is_typed(as_text(cell)) => values.push(value),
-                _ => return false,
-            }
-            is_news |= numbers.allows(DecimalMark::Comma);
+            let Some(value) = plain_float(number) else { return false };
+            values.push(value);
         }
-        if is_news {
-            self.evidence.see(as_text(cell), 1, line, &self.plan.rules);
-        } else {
-            self.evidence.values += 1;
-            self.evidence.numbers.count += 1;
+        self.present.push(is_present);
+        // Until a number such as 0.5 rules it out, 1.234 may be a thousand and more.
+        if is_present && matches!(self.values, Values::Floats(_)) && self.evidence.numbers.allows(DecimalMark::Comma) {
+            self.evidence.see(as_text(cell), 0, line, &self.plan.rules);
         }
         true
     }
 
-    /// Int64, Float64 or strings; Null if every cell is empty. `line_of` takes a row.
+    /// Integers, Float64 or strings; Null if every cell is empty. `line_of` takes a row.
     pub fn finish(mut self, line_of: impl Fn(usize) -> usize) -> Result<(ArrayRef, Evidence)> {
-        let (rows, nulls) = (self.nulls.len(), self.nulls.finish());
+        let rows = self.present.len();
+        let nulls = NullBuffer::new(BooleanBuffer::collect_bool(rows, |row| self.present[row]));
+        let count = rows - nulls.null_count();
+        let is_empty = count == 0 && !self.has_missing_word;
+        let nulls = Some(nulls).filter(|nulls| nulls.null_count() > 0);
         let mut array: ArrayRef = match self.values {
-            _ if !self.has_text && nulls.as_ref().map_or(0, |nulls| nulls.null_count()) == rows => {
-                Arc::new(NullArray::new(rows))
+            _ if is_empty => Arc::new(NullArray::new(rows)),
+            Values::Integers(values) => {
+                self.evidence.see_plain_numbers(count, &values);
+                narrowed(values, nulls)
             }
-            Values::Integers(values) => Arc::new(Int64Array::new(values.into(), nulls)),
-            Values::Floats(values) => Arc::new(Float64Array::new(values.into(), nulls)),
+            Values::Floats(values) => {
+                self.evidence.see_plain_numbers(count, &values);
+                Arc::new(Float64Array::new(values.into(), nulls))
+            }
             Values::Text { ends, bytes } => {
                 let strings = StringArray::try_new(OffsetBuffer::new(ends.into()), bytes.into(), nulls)?;
                 let levels = Levels::of(&strings);
                 let mut see = |row: usize, count: usize| {
                     self.evidence.see(strings.value(row), count, || line_of(row), &self.plan.rules);
-                    self.evidence.has_few_words()
+                    !self.evidence.is_surely_text()
                 };
                 match &levels {
                     _ if self.plan.rules.family == Some(Family::Text) => true,
@@ -137,13 +147,7 @@ impl<'a> Builder<'a> {
                     None => (0..rows).all(|row| see(row, 1)),
                 };
                 match levels {
-                    Some(Levels { keys, first_rows, .. }) => {
-                        let values = take(&strings, &Int32Array::from(first_rows), None)?;
-                        Arc::new(DictionaryArray::try_new(
-                            Int32Array::new(keys.into(), strings.nulls().cloned()),
-                            values,
-                        )?)
-                    }
+                    Some(levels) => levels.encode(&strings)?,
                     None => Arc::new(strings),
                 }
             }
@@ -153,37 +157,50 @@ impl<'a> Builder<'a> {
     }
 }
 
-/// The distinct strings of a column, in the order that they first occur.
-struct Levels {
-    keys: Vec<i32>,
-    first_rows: Vec<i32>,
-    counts: Vec<usize>,
+#[inline(always)]
+fn take_while_read<'c, T: Default>(
+    cells: impl Iterator<Item = Cell<'c>>,
+    values: &mut Vec<T>,
+    present: &mut Vec<bool>,
+    read: impl Fn(&Cell) -> Option<T>,
+) {
+    for cell in cells {
+        let Some(value) = (if cell.length == 0 { Some(T::default()) } else { read(&cell) }) else { return };
+        values.push(value);
+        present.push(cell.length > 0);
+    }
 }
 
-impl Levels {
-    /// `None` if there are too many for a dictionary to pay.
-    fn of(strings: &StringArray) -> Option<Self> {
-        let most = 16 + strings.len() / 8;
-        let hasher = foldhash::fast::FixedState::default();
-        let hash = |row: usize| hasher.hash_one(strings.value(row).as_bytes());
-        let mut table: HashTable<(&str, i32)> = HashTable::with_capacity(most + 1);
-        let mut levels = Self { keys: vec![0; strings.len()], first_rows: Vec::new(), counts: Vec::new() };
-        for (row, string) in strings.iter().enumerate() {
-            let Some(string) = string else { continue };
-            let key = match table.find(hash(row), |(level, _)| *level == string) {
-                Some((_, key)) => *key,
-                None if table.len() == most => return None,
-                None => {
-                    let key = table.len() as i32;
-                    table.insert_unique(hash(row), (string, key), |(level, _)| hasher.hash_one(level.as_bytes()));
-                    levels.first_rows.push(row as i32);
-                    levels.counts.push(0);
-                    key
-                }
-            };
-            levels.keys[row] = key;
-            levels.counts[key as usize] += 1;
-        }
-        Some(levels)
+/// A short number without leading zeros, and whether it is negative.
+#[inline(always)]
+fn short(cell: &Cell) -> Option<(Short, bool)> {
+    let negative = cell.padded[0] == b'-';
+    let (digits, length) =
+        (cell.padded[usize::from(negative)..].first_chunk()?, cell.length.wrapping_sub(negative.into()));
+    let is_plain = digits[0].is_ascii_digit() & ((digits[0] != b'0') | (length == 1) | (digits[1] == b'.'));
+    Short::read(digits, length).filter(|_| is_plain).map(|short| (short, negative))
+}
+
+fn starts_plainly(cell: &[u8]) -> bool {
+    matches!(cell.strip_prefix(b"-").unwrap_or(cell), [b'1'..=b'9', ..] | [b'0'] | [b'0', b'.', ..])
+}
+
+/// Takes only cells that [`Evidence`] would call bare numbers. Long integers and extreme exponents are left to it.
+fn plain_float(cell: &[u8]) -> Option<f64> {
+    let value = lexical_core::parse::<f64>(cell).ok().filter(|value| starts_plainly(cell) && value.is_finite())?;
+    if value.abs() >= 1e18 && cell[1..].iter().all(u8::is_ascii_digit)
+        || value == 0.0 && cell.len() > 6 && !is_typed(as_text(cell))
+    {
+        return None;
+    }
+    Some(if cell == b"-0" { 0.0 } else { value })
+}
+
+/// Small integers are staged small, and widened when they are read.
+fn narrowed(values: Vec<i64>, nulls: Option<NullBuffer>) -> ArrayRef {
+    match values.iter().fold(0, |bits, value| bits | value ^ value >> 63) {
+        ..0x8000 => Arc::new(Int16Array::new(values.iter().map(|&value| value as i16).collect(), nulls)),
+        0x8000..0x8000_0000 => Arc::new(Int32Array::new(values.iter().map(|&value| value as i32).collect(), nulls)),
+        _ => Arc::new(Int64Array::new(values.into(), nulls)),
     }
 }

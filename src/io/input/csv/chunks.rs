@@ -3,6 +3,7 @@
 
 use super::Dialect;
 use super::text::{Text, line_ends};
+use super::tokeniser::Quoting;
 use crate::io::input::limits::MAX_ROW_BYTES;
 use crate::{Error, Result};
 
@@ -14,8 +15,7 @@ pub struct Chunk {
     pub text: String,
     pub line: usize,
     pub lines: usize,
-    /// Some quote has a space beside it.
-    pub is_padded: bool,
+    pub quoting: Quoting,
     pub is_last: bool,
     pub lacks_line_end: bool,
 }
@@ -23,7 +23,7 @@ pub struct Chunk {
 enum Cut {
     At {
         length: usize,
-        is_padded: bool,
+        quoting: Quoting,
     },
     /// The text runs out within a row, and within the quote that opens here, if any.
     Unfinished(Option<usize>),
@@ -49,7 +49,7 @@ pub fn next(text: &mut Text, dialect: Dialect, size: usize) -> Result<Option<Chu
         let is_too_long = |length: usize| length > size + MAX_ROW_BYTES;
         let too_long = || format!("is longer than the limit of {} MiB for a row or a cell", MAX_ROW_BYTES >> 20);
         match cut(pending, dialect, if text.is_through { pending.len() - 1 } else { size }) {
-            Cut::At { length, is_padded }
+            Cut::At { length, quoting }
                 if !is_too_long(length) && (text.is_through || length + TAIL_BYTES <= pending.len()) =>
             {
                 let (line, is_last) = (text.line, text.is_through);
@@ -58,7 +58,7 @@ pub fn next(text: &mut Text, dialect: Dialect, size: usize) -> Result<Option<Chu
                     text: text.take(length),
                     line,
                     lines: text.line - line,
-                    is_padded,
+                    quoting,
                     is_last,
                     lacks_line_end,
                 }));
@@ -93,19 +93,20 @@ pub fn has_stray_quote(text: &[u8], dialect: Dialect) -> bool {
 fn cut(text: &[u8], dialect: Dialect, target: usize) -> Cut {
     let line_end = |from: usize| line_ends(&text[from..]).next().map(|at| from + at);
     let mut end = line_end(target);
-    let mut is_padded = false;
+    let mut quoting = Quoting::default();
     let is_edge =
         |byte: Option<&u8>| byte.is_none_or(|&byte| byte == dialect.delimiter || byte == b'\n' || byte == b'\r');
     let is_solid = |byte: &&u8| !dialect.is_padding(**byte);
     if let Some(quote) = dialect.quote {
-        let mut quotes = memchr::memchr_iter(quote, text);
+        let mut quotes = positions(quote, text);
         while let Some(open) = quotes.next().filter(|&open| end.is_none_or(|end| open < end)) {
             if !is_edge(text[..open].iter().rfind(is_solid)) {
+                quoting.within_unquoted = true;
                 continue;
             }
             let close = loop {
                 match quotes.next() {
-                    Some(first) if text.get(first + 1) == Some(&quote) => drop(quotes.next()),
+                    Some(first) if text.get(first + 1) == Some(&quote) => quoting.doubled = quotes.next().is_some(),
                     Some(close) => break close,
                     None => return Cut::Unfinished(Some(open)),
                 }
@@ -113,12 +114,33 @@ fn cut(text: &[u8], dialect: Dialect, target: usize) -> Cut {
             if !is_edge(text[close + 1..].iter().find(is_solid)) {
                 return Cut::Stray(open);
             }
-            let beside = [text[open.saturating_sub(1)], text[open + 1], text[close - 1]];
-            is_padded |= beside.into_iter().any(|byte| dialect.is_padding(byte));
             if end.is_some_and(|end| end < close) {
                 end = line_end(close);
             }
         }
     }
-    end.map_or(Cut::Unfinished(None), |end| Cut::At { length: end + 1, is_padded })
+    end.map_or(Cut::Unfinished(None), |end| Cut::At { length: end + 1, quoting })
+}
+
+/// Where `wanted` occurs. Quotes can be a few bytes apart, too close for a search from each to the next to pay.
+fn positions(wanted: u8, text: &[u8]) -> impl Iterator<Item = usize> {
+    let (mut end, mut found) = (0, 0u64);
+    std::iter::from_fn(move || {
+        if found == 0 {
+            let start = end + memchr::memchr(wanted, text.get(end..)?)?;
+            let Some(block) = text[start..].first_chunk::<64>() else {
+                end = start + 1;
+                return Some(start);
+            };
+            // The product gathers the low bit of each byte in the top byte.
+            let hits: [u64; 8] = bytemuck::cast(block.map(|byte| u8::from(byte == wanted)));
+            found = u64::from_le_bytes(
+                hits.map(|hits| (u64::from_le(hits).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8),
+            );
+            end = start + 64;
+        }
+        let position = end - 64 + found.trailing_zeros() as usize;
+        found &= found - 1;
+        Some(position)
+    })
 }

@@ -3,12 +3,15 @@
 mod builder;
 mod chunks;
 mod layout;
+mod levels;
 mod rows;
 mod sample;
 mod scan;
 mod settings;
 mod shape;
+mod short_number;
 mod text;
+mod tokeniser;
 mod verdict;
 
 use arrow::array::new_null_array;
@@ -180,10 +183,11 @@ impl<'a> File<'a> {
     /// Reads again the columns in which cells that were staged as numbers have turned out to be something else.
     fn recover_text(&mut self, settings: &Settings, stage: &Stage, threads: usize) -> Result<()> {
         let is_misread = |piece: &Piece, (data_type, spelling): &(DataType, Spelling)| match piece.data_type {
-            DataType::Int64 | DataType::Float64 if *data_type == DataType::Utf8 => true,
-            DataType::Int64 => piece.has_values && !data_type.is_numeric(),
+            _ if !piece.data_type.is_numeric() => false,
+            _ if *data_type == DataType::Utf8 => true,
+
             DataType::Float64 => *data_type != DataType::Float64 || spelling.mark == Some(DecimalMark::Comma),
-            _ => false,
+            _ => piece.has_values && !data_type.is_numeric(),
         };
         let misread: Vec<_> = (0..self.plans.len())
             .filter(|&column| {

@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::Dialect;
 use super::chunks::has_stray_quote;
 use super::rows::Rows;
+use super::tokeniser::Quoting;
 use crate::io::input::spelling::{is_missing_word, is_typed};
 
 const SAMPLE_ROWS: usize = 200;
@@ -45,7 +46,7 @@ impl SampleRow {
 
 impl Sample {
     pub fn new(text: &str, dialect: Dialect, has_header: bool) -> Self {
-        let mut reader = Rows::new(text, dialect, true);
+        let mut reader = Rows::new(text, dialect, Quoting::UNKNOWN);
         let mut rows = Vec::new();
         while rows.len() < SAMPLE_ROWS {
             reader.read(text.len(), 1);

@@ -34,7 +34,7 @@ pub struct Piece {
 }
 
 impl<'a> Stage<'a> {
-    const RESIDENT_BYTES: usize = 256 << 20;
+    const RESIDENT_BYTES: usize = 384 << 20;
 
     pub fn new(resources: &'a Resources) -> Self {
         Self { resources, resident: AtomicUsize::new(0) }
@@ -114,13 +114,13 @@ impl Scanner<'_> {
         let mut open: Vec<_> = (0..self.plans.len()).collect();
         let (offsets, quirks) = loop {
             let (mut offsets, mut quirks) = (Vec::with_capacity(likely_rows), Quirks::default());
-            let mut rows = Rows::new(&chunk.text, self.layout.dialect, chunk.is_padded);
+            let mut rows = Rows::new(&chunk.text, self.layout.dialect, chunk.quoting);
             while !rows.is_through() {
-                let end = rows.position() + BATCH_BYTES;
+                let end = rows.position() + BATCH_BYTES.max(self.layout.names.len() << 10);
                 rows.read(if end + TAIL_BYTES < chunk.text.len() { end } else { usize::MAX }, usize::MAX);
                 quirks.check(&mut rows, chunk, self.layout, &line_at)?;
                 for &index in &open {
-                    let extend = |builder: &mut Builder| builder.extend(&rows, self.plans[index].position, &line_at);
+                    let extend = |builder: &mut Builder| builder.extend(&rows, &line_at);
                     if builders[index].as_mut().is_some_and(|builder| !extend(builder)) {
                         self.as_text[index].store(true, Relaxed);
                         builders[index] = start(index).filter(|_| offsets.is_empty());

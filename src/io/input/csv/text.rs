@@ -16,6 +16,7 @@ pub struct Text {
     bytes: Box<dyn Read + Send>,
     decoder: Decoder,
     raw: Vec<u8>,
+    decoded: String,
     /// Text that has been read and not yet taken. Once the file is through, it ends with a line end.
     pub pending: String,
     /// The line on which `pending` starts.
@@ -35,9 +36,20 @@ impl Text {
             }
             _ => Box::new(bytes),
         };
-        let (raw, pending) = Default::default();
+        let (raw, decoded, pending) = Default::default();
         let (found, decoder) = (found.clone(), encoding.new_decoder());
-        Ok(Self { found, file, bytes, decoder, raw, pending, line: 1, is_through: false, lacks_last_line_end: false })
+        Ok(Self {
+            found,
+            file,
+            bytes,
+            decoder,
+            raw,
+            decoded,
+            pending,
+            line: 1,
+            is_through: false,
+            lacks_last_line_end: false,
+        })
     }
 
     /// Reads until `length` bytes are pending, or the file is through.
@@ -59,9 +71,11 @@ impl Text {
 
     fn decode(&mut self) -> Result<()> {
         let start = self.pending.len();
-        self.pending.reserve(3 * self.raw.len() + 16);
+        self.decoded.clear();
+        self.decoded.reserve(3 * self.raw.len() + 16);
         let (outcome, _) =
-            self.decoder.decode_to_string_without_replacement(&self.raw, &mut self.pending, self.is_through);
+            self.decoder.decode_to_string_without_replacement(&self.raw, &mut self.decoded, self.is_through);
+        self.pending.push_str(&self.decoded);
         let zero = memchr::memchr(0, &self.pending.as_bytes()[start..]);
         if outcome == DecoderResult::InputEmpty && zero.is_none() {
             return Ok(());

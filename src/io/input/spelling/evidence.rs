@@ -127,6 +127,22 @@ impl Evidence {
         }
     }
 
+    /// Notes `count` finite numbers that were written with no unit, among zeros that stand for missing ones.
+    pub fn see_plain_numbers<T: Copy + Default + PartialOrd>(&mut self, count: usize, values: &[T]) {
+        self.values += count;
+        self.numbers.count += count;
+        self.numbers.finite |= count > 0;
+        self.numbers.negative |= values.iter().fold(false, |any, value| any | (*value < T::default()));
+        if values.iter().any(|value| *value != T::default()) {
+            self.numbers.see_unit(Unit::Bare);
+        }
+    }
+
+    /// No further cell could change the column's type or its warnings.
+    pub fn is_surely_text(&self) -> bool {
+        !self.has_few_words() || self.numbers.codes && self.formatted < self.values
+    }
+
     fn is_new_word(&self, cell: &str) -> bool {
         self.has_few_words() && self.words.iter().all(|word| word.cell != cell)
     }
@@ -164,7 +180,7 @@ impl Numbers {
             readings.each_ref().map(|number| number.as_ref().is_some_and(|number| !number.is_whole)),
         );
         self.has_comma |= written.has_comma();
-        self.negative |= written.negative;
+        self.negative |= written.negative && !written.is_zero();
         self.finite |= known || !written.is_infinite();
         if number.is_whole && number.text.parse::<i64>().is_err() {
             let fits_unsigned = number.text.parse::<u64>().is_ok();
@@ -199,10 +215,6 @@ impl Numbers {
     /// The marks with which every number can be read.
     pub fn marks(&self) -> Vec<DecimalMark> {
         [DecimalMark::Point, DecimalMark::Comma].into_iter().filter(|mark| !self.ruled_out[*mark as usize]).collect()
-    }
-
-    pub fn has_unit(&self) -> bool {
-        !self.units.is_empty()
     }
 
     pub fn allows(&self, mark: DecimalMark) -> bool {
