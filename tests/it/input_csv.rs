@@ -100,6 +100,8 @@ fn spellings_count_when_the_whole_column_agrees() {
         ("1e3|.5|2.|-inf|-0", "Float64: 1000.0|0.5|2.0|-inf|0.0"),
         ("15363e12|1e999", "Utf8: 15363e12|1e999"),
         ("1,5|20,25", "Float64: 1.5|20.25"),
+        ("0,5|1,2345678901234567|-2", "Float64: 0.5|1.2345678901234567|-2.0"),
+        ("1,234|7.25", "Float64: 1234.0|7.25"),
         ("1.234|7,25", "Float64: 1234.0|7.25"),
         ("1.234|0.567", "Float64: 1.234|0.567"),
         ("1,234.5|7.25", "Float64: 1234.5|7.25"),
@@ -214,7 +216,7 @@ fn options_come_as_pairs_too() {
 
 #[test]
 fn headers_are_found_and_completed() {
-    let cases: [(&str, &str, &[&str]); 10] = [
+    let cases: [(&str, &str, &[&str]); 12] = [
         (",x\n0,a\n", "{}", &["column_1 Int64: 0", "x Utf8: a"]),
         ("x,x, x_2 \n1,2,3\n", "{}", &["x Int64: 1", "x_3 Int64: 2", "x_2 Int64: 3"]),
         ("land,2025,2026\nSE,1,2\n", "{}", &["land Utf8: SE", "2025 Int64: 1", "2026 Int64: 2"]),
@@ -223,12 +225,15 @@ fn headers_are_found_and_completed() {
         ("note\nhello\nhi, there\nbye\n", "{}", &["note Utf8: hello|hi, there|bye"]),
         ("x\n1\n\"\"\n2\n", "{}", &["x Int64: 1|~|2"]),
         ("firm,x\nBP,2\nEni,3\nTotal,4\n", "{}", &["firm Utf8: BP|Eni|Total", "x Int64: 2|3|4"]),
+        ("day\nJan 31, 2026\nFeb 1, 2026\n", "{}", &["day Date32: 2026-01-31|2026-02-01"]),
+        ("Title\nSubtitle\nx,y\na,b\nNote\n", "{}", &["x Utf8: a", "y Utf8: b"]),
         ("x,y\n", "{}", &["x Utf8: ", "y Utf8: "]),
         ("", "{}", &[]),
     ];
     for (content, options, want) in cases {
         assert_eq!(table(&open(content, options).unwrap()), want, "{content}");
     }
+    assert_refused(open("note\nhello\nhi, there\nbye\n", "delimiter: ','"), Data, &["line 3"]);
     assert_refused(open("a,1.5\nb,2\n", "{}"), Data, &["line 1", "`header`"]);
     assert_refused(open("a 1 x\nb 2 y\nc 3 z\n", "{}"), Data, &["`delimiter`"]);
 }
@@ -319,4 +324,17 @@ fn replay_keeps_the_fitted_types_and_readings() {
     assert_eq!(replay("1", "2.5", true).unwrap(), "Float64: 2.5");
     assert_refused(replay("1", "2.5", false), Data, &["new.tsv", "`x`", "`2.5`"]);
     assert_refused(replay("1", "two", true), Data, &["new.tsv", "line 2", "`x`", "`two`"]);
+}
+
+#[test]
+fn replay_finds_each_layout_anew() {
+    let fitted = open("made:today\nid:x\n0:a\n", "{skip_rows: 1, delimiter: ':'}").unwrap();
+    let wanted =
+        [Wanted { name: "x".into(), data_type: arrow::datatypes::DataType::Utf8, any_number: false, required: true }];
+    for content in ["made:today\nid:x\n0:b\n", "x,id\nb,0\n"] {
+        let folder = Folder::new();
+        let dataset =
+            Dataset::open_as(&[folder.write("new.csv", content)], &fitted.reading(), &wanted, &Resources::default());
+        assert_eq!(shown(&Arc::new(dataset.unwrap()), "x"), "Utf8: b");
+    }
 }

@@ -201,3 +201,63 @@ fn replay_converts_without_loss_or_refuses() {
     assert_refused(replay("x", ints(&[300]), DataType::Date32, false), Data, &["`x`", "300"]);
     assert_refused(replay("y", ints(&[1]), DataType::Int64, false), Data, &["new.parquet", "`x`"]);
 }
+
+#[test]
+fn decimals_times_and_nested_columns_widen() {
+    let list = |item: &str, data_type| DataType::List(Arc::new(arrow::datatypes::Field::new(item, data_type, true)));
+    let time = |unit, zone: &str| cast(&ints(&[1000]), &DataType::Timestamp(unit, Some(zone.into()))).unwrap();
+    let record = |fields: Vec<(&str, ArrayRef)>| Arc::new(StructArray::try_from(fields).unwrap()) as ArrayRef;
+    let cases = [
+        (
+            typed(&[1.5], DataType::Decimal128(4, 1)),
+            typed(&[0.25], DataType::Decimal128(3, 2)),
+            "Decimal128(5, 2): 1.50|0.25",
+        ),
+        (typed(&[7.0], DataType::UInt64), typed(&[-1.0], DataType::Int8), "Int64: 7|-1"),
+        (
+            time(TimeUnit::Millisecond, "Asia/Tokyo"),
+            time(TimeUnit::Microsecond, "UTC"),
+            "1970-01-01T00:00:01Z|1970-01-01T00:00:00.001Z",
+        ),
+        (
+            typed(&[1.0], list("item", DataType::Int32)),
+            typed(&[2.0], list("element", DataType::Int64)),
+            "List(Int64): [1]|[2]",
+        ),
+        (
+            record(vec![("a", ints(&[1])), ("b", ints(&[2]))]),
+            record(vec![("b", ints(&[4])), ("a", ints(&[3]))]),
+            "{a: 1, b: 2}|{a: 3, b: 4}",
+        ),
+    ];
+    for (first, second, want) in cases {
+        let folder = Folder::new();
+        folder.parquet("in/a.parquet", &[("x", first)]);
+        folder.parquet("in/b.parquet", &[("x", second)]);
+        let got = shown(&folder.open("in", "{}").unwrap(), "x");
+        assert!(got.ends_with(want), "{got}");
+    }
+}
+
+#[test]
+fn int96_times_take_the_finest_unit_that_holds_them() {
+    use parquet::data_type::{Int96, Int96Type};
+    const EPOCH: u32 = 2_440_588;
+    let open = |times: &[(u32, u32)]| {
+        let schema = Arc::new(parquet::schema::parser::parse_message_type("message m { required int96 t; }").unwrap());
+        let mut writer =
+            parquet::file::writer::SerializedFileWriter::new(Vec::new(), schema, Default::default()).unwrap();
+        let mut group = writer.next_row_group().unwrap();
+        let mut column = group.next_column().unwrap().unwrap();
+        let times: Vec<_> = times.iter().map(|&(day, nanos)| Int96::from(vec![nanos, 0, EPOCH + day])).collect();
+        column.typed::<Int96Type>().write_batch(&times, None, None).unwrap();
+        column.close().unwrap();
+        group.close().unwrap();
+        let folder = Folder::new();
+        folder.write("a.parquet", writer.into_inner().unwrap());
+        folder.open("a.parquet", "{}").map(|dataset| shown(&dataset, "t"))
+    };
+    assert_eq!(open(&[(0, 1)]).unwrap(), "Timestamp(ns): 1970-01-01T00:00:00.000000001");
+    assert_eq!(open(&[(2_932_896, 1000)]).unwrap(), "Timestamp(µs): 9999-12-31T00:00:00.000001");
+    assert_refused(open(&[(0, 1), (2_932_896, 0)]), Data, &["a.parquet", "`t`"]);
+}

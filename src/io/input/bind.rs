@@ -95,7 +95,7 @@ pub fn wanted(tables: &[Table], reading: &Reading, wanted: &[Wanted]) -> Result<
         let any_number = want.any_number && want.data_type.is_numeric() && !as_fitted;
         let data_type = if any_number { DataType::Float64 } else { want.data_type.clone() };
         let mut column = Column::new(&want.name, data_type, sources, tables, reading)?;
-        column.conversion.may_round = any_number;
+        column.conversion.may_round |= any_number;
         if want.required || column.fault.is_none() {
             lacking.extend(column.fault.take());
             columns.push(column);
@@ -121,7 +121,7 @@ impl Column {
         metadata.remove(::parquet::arrow::PARQUET_FIELD_ID_META_KEY);
         let conversion = Conversion {
             to: logical_type(&data_type),
-            may_round: false,
+            may_round: options.types.get(name) == Some(&ColumnType::Float) && data_type == DataType::Float64,
             missing: Sentinels::of(name, options),
             spelling: reading.spelling(name)?,
         };

@@ -18,7 +18,7 @@ use crate::{Error, Result};
 #[derive(Debug)]
 pub struct Conversion {
     pub to: DataType,
-    /// The column is only computed with, so the nearest Float64 will do.
+    /// The column is only computed with, or declared as floats, so the nearest Float64 will do.
     pub may_round: bool,
     pub missing: Sentinels,
     /// For strings that are to be something else.

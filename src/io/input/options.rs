@@ -194,6 +194,16 @@ impl InputOptions {
     }
 }
 
+impl DecimalMark {
+    pub(super) fn byte(self) -> u8 {
+        if self == Self::Point { b'.' } else { b',' }
+    }
+
+    pub(super) fn other(self) -> Self {
+        if self == Self::Point { Self::Comma } else { Self::Point }
+    }
+}
+
 impl ColumnType {
     pub(super) fn data_type(self) -> DataType {
         match self {

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use arrow::array::{Array, ArrayRef, Float64Array, Int16Array, Int32Array, Int64Array, NullArray, StringArray};
 use arrow::buffer::{BooleanBuffer, NullBuffer, OffsetBuffer};
 
+use lexical_core::ParseFloatOptions;
+
 use super::Plan;
 use super::levels::Levels;
 use super::rows::{Cell, Row, Rows, as_text};
@@ -24,7 +26,7 @@ pub struct Builder<'a> {
 
 enum Values {
     Integers(Vec<i64>),
-    Floats(Vec<f64>),
+    Floats(Vec<f64>, DecimalMark),
     Text { ends: Vec<i32>, bytes: Vec<u8> },
 }
 
@@ -78,12 +80,14 @@ impl<'a> Builder<'a> {
                 return rows.len();
             }
             Values::Integers(values) => take_while_read(rows.iter().map(cell), values, &mut self.present, |cell| {
-                short(cell).filter(|(short, _)| !short.has_point).map(|(short, negative)| short.integer(negative))
+                short(cell, DecimalMark::Point)
+                    .filter(|(short, _)| !short.has_point)
+                    .map(|(short, negative)| short.integer(negative))
             }),
-            Values::Floats(values) if !self.evidence.numbers.allows(DecimalMark::Comma) => {
+            Values::Floats(values, mark) if !self.evidence.numbers.allows(mark.other()) => {
                 take_while_read(rows.iter().map(cell), values, &mut self.present, |cell| match cell.length {
-                    ..=16 => short(cell).map(|(short, negative)| short.float(negative)),
-                    _ => plain_float(cell.bytes()),
+                    ..=16 => short(cell, *mark).map(|(short, negative)| short.float(negative)),
+                    _ => plain_float(cell.bytes(), *mark),
                 });
             }
             _ => {}
@@ -96,23 +100,30 @@ impl<'a> Builder<'a> {
         self.has_missing_word |= !is_present && !cell.is_empty();
         let number = if is_present { cell } else { b"0" };
         if let Values::Integers(values) = &mut self.values {
+            let mark = if number.contains(&b',') { DecimalMark::Comma } else { DecimalMark::Point };
             match lexical_core::parse(number) {
-                Ok(value) if starts_plainly(number) => values.push(value),
+                Ok(value) if starts_plainly(number, mark) => values.push(value),
                 _ => {
-                    self.values = Values::Floats(std::mem::take(values).into_iter().map(|value| value as f64).collect())
+                    self.values =
+                        Values::Floats(std::mem::take(values).into_iter().map(|value| value as f64).collect(), mark)
                 }
             }
         }
-        if let Values::Floats(values) = &mut self.values {
-            let Some(value) = plain_float(number) else { return false };
+        if let Values::Floats(values, mark) = &mut self.values {
+            let Some(value) = plain_float(number, *mark) else { return false };
             values.push(value);
+            // Until a number such as 0.5 rules it out, 1.234 may be a thousand and more. `finish` does the counting.
+            if is_present && self.evidence.numbers.allows(mark.other()) {
+                self.evidence.see(as_text(cell), 0, line, &self.plan.rules);
+            }
         }
         self.present.push(is_present);
-        // Until a number such as 0.5 rules it out, 1.234 may be a thousand and more.
-        if is_present && matches!(self.values, Values::Floats(_)) && self.evidence.numbers.allows(DecimalMark::Comma) {
-            self.evidence.see(as_text(cell), 0, line, &self.plan.rules);
-        }
         true
+    }
+
+    /// The decimal mark with which its floats were read, if it has any.
+    pub fn mark(&self) -> Option<DecimalMark> {
+        if let Values::Floats(_, mark) = self.values { Some(mark) } else { None }
     }
 
     /// Integers, Float64 or strings; Null if every cell is empty. `line_of` takes a row.
@@ -128,7 +139,7 @@ impl<'a> Builder<'a> {
                 self.evidence.see_plain_numbers(count, &values);
                 narrowed(values, nulls)
             }
-            Values::Floats(values) => {
+            Values::Floats(values, _) => {
                 self.evidence.see_plain_numbers(count, &values);
                 Arc::new(Float64Array::new(values.into(), nulls))
             }
@@ -173,21 +184,29 @@ fn take_while_read<'c, T: Default>(
 
 /// A short number without leading zeros, and whether it is negative.
 #[inline(always)]
-fn short(cell: &Cell) -> Option<(Short, bool)> {
+fn short(cell: &Cell, mark: DecimalMark) -> Option<(Short, bool)> {
     let negative = cell.padded[0] == b'-';
     let (digits, length) =
         (cell.padded[usize::from(negative)..].first_chunk()?, cell.length.wrapping_sub(negative.into()));
-    let is_plain = digits[0].is_ascii_digit() & ((digits[0] != b'0') | (length == 1) | (digits[1] == b'.'));
-    Short::read(digits, length).filter(|_| is_plain).map(|short| (short, negative))
+    let is_plain = digits[0].is_ascii_digit() & ((digits[0] != b'0') | (length == 1) | (digits[1] == mark.byte()));
+    Short::read(digits, length, mark.byte()).filter(|_| is_plain).map(|short| (short, negative))
 }
 
-fn starts_plainly(cell: &[u8]) -> bool {
-    matches!(cell.strip_prefix(b"-").unwrap_or(cell), [b'1'..=b'9', ..] | [b'0'] | [b'0', b'.', ..])
+fn starts_plainly(cell: &[u8], mark: DecimalMark) -> bool {
+    match cell.strip_prefix(b"-").unwrap_or(cell) {
+        [b'0', next, ..] => *next == mark.byte(),
+        digits => digits.first().is_some_and(u8::is_ascii_digit),
+    }
 }
 
 /// Takes only cells that [`Evidence`] would call bare numbers. Long integers and extreme exponents are left to it.
-fn plain_float(cell: &[u8]) -> Option<f64> {
-    let value = lexical_core::parse::<f64>(cell).ok().filter(|value| starts_plainly(cell) && value.is_finite())?;
+fn plain_float(cell: &[u8], mark: DecimalMark) -> Option<f64> {
+    const COMMA: ParseFloatOptions = ParseFloatOptions::builder().decimal_point(b',').build_strict();
+    let parsed = match mark {
+        DecimalMark::Point => lexical_core::parse::<f64>(cell),
+        DecimalMark::Comma => lexical_core::parse_with_options::<f64, { lexical_core::format::STANDARD }>(cell, &COMMA),
+    };
+    let value = parsed.ok().filter(|value| starts_plainly(cell, mark) && value.is_finite())?;
     if value.abs() >= 1e18 && cell[1..].iter().all(u8::is_ascii_digit)
         || value == 0.0 && cell.len() > 6 && !is_typed(as_text(cell))
     {

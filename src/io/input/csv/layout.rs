@@ -37,7 +37,15 @@ pub struct FirstColumn {
 
 /// Leaves `text` at the first row of data.
 pub fn find(text: &mut Text, settings: &Settings, path: &Path) -> Result<Layout> {
-    skip_lines(text, settings.skip_rows)?;
+    text.fill(SAMPLE_BYTES)?;
+    // A file to apply to need not have the lines that the training file had on top.
+    let shows_header =
+        |sample: Sample| sample.rows.get(sample.first).is_some_and(|head| settings.knows_all(&head.cells));
+    if settings.skip_rows > 0
+        && !(settings.is_replay && best_sample(&text.pending, settings.delimiter, settings).is_ok_and(shows_header))
+    {
+        skip_lines(text, settings.skip_rows)?;
+    }
     text.fill(SAMPLE_BYTES)?;
     let mut delimiter = settings.delimiter;
     // Excel's way to state the delimiter.
@@ -79,7 +87,7 @@ pub fn find(text: &mut Text, settings: &Settings, path: &Path) -> Result<Layout>
     let reach = table.iter().map(|row| row.reach()).max().unwrap_or(0);
     let repeats_names = settings.names.as_ref().is_some_and(|names| *names == head.cells[..head.reach()]);
     if settings.has_header {
-        if !settings.insists_on_header && !settings.knows_any(&head.cells) {
+        if !settings.insists_on_header && !settings.knows_all(&head.cells) {
             check_header(&sample, text.line_at(head.offset), path, &mut layout.warnings)?;
         }
         layout.names.clone_from(&head.cells);
@@ -125,15 +133,22 @@ fn best_sample(text: &str, delimiter: Option<u8>, settings: &Settings) -> Result
     let sample = |delimiter| Sample::new(text, Dialect { delimiter, quote: settings.quote }, settings.has_header);
     let occurs = |delimiter: &u8| memchr::memchr(*delimiter, text.as_bytes()).is_some();
     // A file to apply to need not have the training file's delimiter.
-    if let Some(given) = delimiter.map(sample).filter(|given| !settings.is_replay || given.fit().is_some()) {
-        return Ok(given);
+    match delimiter.map(sample) {
+        Some(given) if given.fit().is_some() => return Ok(given),
+        Some(given) if !settings.is_replay => return Ok(given.without_titles()),
+        _ => {}
     }
     // Of equal fits the last wins: the rarer a character is in values, the later it comes.
     let fits = b",|;\t".iter().copied().filter(occurs).map(sample).filter_map(|sample| Some((sample.fit()?, sample)));
-    if let Some((_, best)) = fits.max_by_key(|(fit, _)| *fit) {
+    let best = fits.max_by_key(|(fit, _)| *fit).map(|(_, best)| best);
+    let whole_lines = match best {
+        Some(best) if best.rows[0].cells.len() > 1 => return Ok(best),
+        _ => sample(Dialect::NO_DELIMITER),
+    };
+    // `Jan 31, 2026` is one value.
+    if let Some(best) = best.filter(|_| !whole_lines.is_typed_column(0)) {
         return Ok(best);
     }
-    let whole_lines = sample(Dialect::NO_DELIMITER);
     let mut others = b" :^~\x01".iter().copied().filter(occurs).map(sample);
     match others.find(|other| other.is_plainly_a_table() && !whole_lines.is_typed_column(0)) {
         Some(other) => {
@@ -159,7 +174,10 @@ fn check_header(sample: &Sample, line: usize, path: &Path, warnings: &mut Vec<St
     let integers: Option<Vec<i32>> = typed().map(|cell| cell.parse().ok()).collect();
     let are_labels = match integers {
         Some(years) if years.iter().all(|year| (1800..2200).contains(year)) => years.iter().all_unique(),
-        Some(positions) => positions.len() > 1 && positions.into_iter().eq(0..head.typed as i32),
+        Some(positions) => {
+            positions.len() > 1 && positions.iter().copied().eq(0..head.typed as i32)
+                || positions.len() > 3 && positions.into_iter().eq(1..=head.typed as i32)
+        }
         None => {
             head.typed > 1
                 && typed().all(|cell| is_date(cell))

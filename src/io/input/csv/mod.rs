@@ -28,7 +28,7 @@ use self::verdict::Witness;
 use super::files::Found;
 use super::spelling::Spelling;
 use super::table::{Body, Table};
-use super::{DecimalMark, Habits, logical_type};
+use super::{Habits, logical_type};
 use crate::resources::Resources;
 use crate::{ErrorKind, Result};
 
@@ -77,13 +77,15 @@ fn each_file<T: Send>(
 fn decide(files: &mut [File], settings: &Settings) -> Result<Habits> {
     let mut columns: IndexMap<String, Vec<(usize, usize)>> = IndexMap::new();
     for (index, file) in files.iter().enumerate() {
-        for (column, (plan, pieces)) in file.plans.iter().zip(&file.scan.pieces).enumerate() {
-            let is_empty = pieces.iter().all(|piece| piece.data_type.is_null());
-            if file.layout.is_named[plan.position] || !is_empty || settings.is_replay {
-                columns.entry(plan.name.clone()).or_default().push((index, column));
-            }
+        for (column, plan) in file.plans.iter().enumerate() {
+            columns.entry(plan.name.clone()).or_default().push((index, column));
         }
     }
+    let is_used = |&(index, column): &(usize, usize)| {
+        let File { layout, plans, scan, .. } = &files[index];
+        layout.is_named[plans[column].position] || scan.pieces[column].iter().any(|piece| !piece.data_type.is_null())
+    };
+    columns.retain(|_, places| settings.is_replay || places.iter().any(is_used));
     let usual_marks: Vec<_> = files.iter().map(|file| verdict::usual_mark(&file.scan.evidence)).collect();
     let mut habits = Habits::default();
     let mut errors = Vec::new();
@@ -186,7 +188,7 @@ impl<'a> File<'a> {
             _ if !piece.data_type.is_numeric() => false,
             _ if *data_type == DataType::Utf8 => true,
 
-            DataType::Float64 => *data_type != DataType::Float64 || spelling.mark == Some(DecimalMark::Comma),
+            DataType::Float64 => *data_type != DataType::Float64 || spelling.mark != piece.mark,
             _ => piece.has_values && !data_type.is_numeric(),
         };
         let misread: Vec<_> = (0..self.plans.len())

@@ -15,7 +15,9 @@ pub struct Sample {
     pub rows: Vec<SampleRow>,
     /// The rows before this one are titles.
     pub first: usize,
-    pub has_stray_quote: bool,
+    has_stray_quote: bool,
+    /// Some delimiter has a space after it, as a comma in a sentence has.
+    is_spaced: bool,
 }
 
 pub struct SampleRow {
@@ -59,7 +61,14 @@ impl Sample {
         }
         let first = if has_header { header_row(&rows) } else { first_data_row(&rows) };
         let table = rows.get(first).zip(rows.last()).map_or(0..0, |(first, last)| first.offset..last.end);
-        Self { dialect, rows, first, has_stray_quote: has_stray_quote(&text.as_bytes()[table], dialect) }
+        let table = &text.as_bytes()[table];
+        let is_spaced = memchr::memmem::find(table, &[dialect.delimiter, b' ']).is_some();
+        Self { dialect, rows, first, has_stray_quote: has_stray_quote(table, dialect), is_spaced }
+    }
+
+    /// For a delimiter that the first rows lack: they are then one column, and a later row that has it is too long.
+    pub fn without_titles(self) -> Self {
+        Self { first: one_column_header(&self.rows), ..self }
     }
 
     /// From the header to the last row that has a delimiter.
@@ -72,18 +81,8 @@ impl Sample {
     pub fn fit(&self) -> Option<(bool, isize, usize)> {
         let table = self.table();
         let head = table.first().filter(|head| head.cells.len() > 1)?;
-        let lone = self.rows.iter().filter(|row| row.cells.len() == 1).count();
-        if self.rows[0].cells.len() == 1 {
-            let is_regular = table.iter().all(|row| row.cells.len() > 1);
-            let stands_out = head.follows_blank || head.typed == 0 && table.iter().any(|row| row.typed > 0);
-            let continues_column = !head.follows_blank
-                && (head.typed == head.filled
-                    || self.rows[..self.first].iter().any(|row| row.typed > 0) && !stands_out);
-            if continues_column
-                || !(is_regular && stands_out) && self.rows.len() < if is_regular { 2 * lone } else { 5 * lone }
-            {
-                return None;
-            }
+        if self.rows[0].cells.len() == 1 && self.is_rather_one_column(table) {
+            return None;
         }
         let width = head.cells.len();
         let points = table.iter().map(|row| match row.cells.len() {
@@ -95,6 +94,22 @@ impl Sample {
         let share_typed = 1000 * table.iter().map(|row| row.typed).sum::<usize>()
             / table.iter().map(|row| row.cells.len()).sum::<usize>();
         Some((!self.has_stray_quote, points.sum(), share_typed))
+    }
+
+    /// Lone cells on top are either titles, or a single column's header and its first values.
+    fn is_rather_one_column(&self, table: &[SampleRow]) -> bool {
+        let head = &table[0];
+        let stands_out = head.follows_blank || head.typed == 0 && table.iter().any(|row| row.typed > 0);
+        let has_values_above = self.rows[..self.first].iter().any(|row| row.typed > 0);
+        if !head.follows_blank && head.typed == head.filled || has_values_above && !stands_out {
+            return true;
+        }
+        let lone = self.rows.iter().filter(|row| row.cells.len() == 1).count();
+        if table.iter().any(|row| row.cells.len() == 1) {
+            return self.rows.len() < if stands_out && !self.is_spaced { 3 * lone } else { 5 * lone };
+        }
+        let is_even = table.len() > 1 && table.iter().map(|row| row.cells.len()).all_equal() && !self.is_spaced;
+        !stands_out && !is_even && self.rows.len() < 2 * lone
     }
 
     /// Whether all rows have one number of cells, at least three, with numbers among them.

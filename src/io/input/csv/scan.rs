@@ -15,6 +15,7 @@ use super::rows::Rows;
 use super::shape::Quirks;
 use super::text::{Text, line_ends};
 use crate::Result;
+use crate::io::input::DecimalMark;
 use crate::io::input::spelling::Evidence;
 use crate::resources::{Resources, Stored};
 
@@ -31,6 +32,8 @@ pub struct Piece {
     pub stored: Stored,
     pub data_type: DataType,
     pub has_values: bool,
+    /// The decimal mark with which its floats were read.
+    pub mark: Option<DecimalMark>,
 }
 
 impl<'a> Stage<'a> {
@@ -44,7 +47,7 @@ impl<'a> Stage<'a> {
         let (data_type, has_values) = (array.data_type().clone(), array.logical_null_count() < array.len());
         let fits = self.resident.fetch_add(array.get_array_memory_size(), Relaxed) < Self::RESIDENT_BYTES;
         let stored = if fits { self.resources.store.put(array) } else { self.resources.store.spill(array) }?;
-        Ok(Piece { stored, data_type, has_values })
+        Ok(Piece { stored, data_type, has_values, mark: None })
     }
 }
 
@@ -138,8 +141,9 @@ impl Scanner<'_> {
         };
         let mut scan = Scan { group_rows: vec![offsets.len()], quirks, ..Scan::default() };
         for builder in builders.into_iter().flatten() {
+            let mark = builder.mark();
             let (array, evidence) = builder.finish(|row| line_at(offsets[row]))?;
-            scan.pieces.push(vec![self.stage.put(array)?]);
+            scan.pieces.push(vec![Piece { mark, ..self.stage.put(array)? }]);
             scan.evidence.push(evidence);
         }
         Ok(scan)

@@ -104,10 +104,11 @@ impl<'a> Settings<'a> {
         })
     }
 
-    /// Whether the header has a name that the fit knows, which shows that it is one.
-    pub fn knows_any(&self, cells: &[String]) -> bool {
+    /// Whether a row has all the names that the fit needs, which shows that it is the header.
+    pub fn knows_all(&self, cells: &[String]) -> bool {
         let index = names::Index::new(cells.iter().map(String::as_str));
-        self.wanted.into_iter().flatten().any(|want| index.find(&want.name).is_some())
+        let mut needed = self.wanted.into_iter().flatten().filter(|want| want.required).peekable();
+        needed.peek().is_some() && needed.all(|want| index.find(&want.name).is_some())
     }
 
     /// The columns of a file that are to be read.

@@ -22,13 +22,13 @@ pub struct Short {
 impl Short {
     /// Reads the first `length` bytes, which start with a digit.
     #[inline(always)]
-    pub fn read(bytes: &[u8; 16], length: usize) -> Option<Self> {
+    pub fn read(bytes: &[u8; 16], length: usize, point: u8) -> Option<Self> {
         if !(1..=16).contains(&length) {
             return None;
         }
         // Read backwards, the last character is the lowest byte, as the last digit is the lowest in value.
         let values = (u128::from_be_bytes(*bytes) ^ u128::from_be_bytes([b'0'; 16])) >> (8 * (16 - length));
-        let (high, low) = (Self::half((values >> 64) as u64)?, Self::half(values as u64)?);
+        let (high, low) = (Self::half((values >> 64) as u64, point)?, Self::half(values as u64, point)?);
         (!(high.has_point & low.has_point)).then(|| Self {
             digits: high.digits * POWERS[8 - usize::from(low.has_point)] + low.digits,
             decimals: low.decimals + high.decimals + 8 * usize::from(high.has_point),
@@ -38,13 +38,13 @@ impl Short {
 
     /// Eight characters, each less `0`.
     #[inline(always)]
-    fn half(values: u64) -> Option<Self> {
+    fn half(values: u64, point: u8) -> Option<Self> {
         if values == 0 {
             return Some(Self { digits: 0, decimals: 0, has_point: false });
         }
         let others = ((((values & (ONES * 0x7f)) + ONES * 0x76) | values) >> 7) & ONES;
         let after = others.wrapping_sub(1);
-        if (others & after) | (values & (others * 0xff)) ^ (others * u64::from(b'.' ^ b'0')) != 0 {
+        if (others & after) | (values & (others * 0xff)) ^ (others * u64::from(point ^ b'0')) != 0 {
             return None;
         }
         // Without the point, neighbours join in pairs, then fours, then all eight.
@@ -77,7 +77,7 @@ mod tests {
 
         #[test]
         fn agrees_with_the_standard_parser(text in "[0-9]{1,12}[-./:é ]?[0-9.]?[0-9]{0,8}", after in "[ -~]{16}") {
-            let read = Short::read(format!("{text}{after}").as_bytes().first_chunk().unwrap(), text.len());
+            let read = Short::read(format!("{text}{after}").as_bytes().first_chunk().unwrap(), text.len(), b'.');
             prop_assert_eq!(read.as_ref().map(|short| short.float(false)), text.parse().ok().filter(|_| text.len() <= 16));
             if let Some(short) = read.filter(|short| !short.has_point) {
                 prop_assert_eq!(Ok(short.integer(true)), format!("-{text}").parse());

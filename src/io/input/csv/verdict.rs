@@ -151,10 +151,7 @@ impl Column<'_> {
         if numbers.marks().is_empty() {
             return self.settings.options.decimal;
         }
-        let (written, other) = match numbers.has_comma {
-            true => (DecimalMark::Comma, DecimalMark::Point),
-            false => (DecimalMark::Point, DecimalMark::Comma),
-        };
+        let written = if numbers.has_comma { DecimalMark::Comma } else { DecimalMark::Point };
         let is_declared_whole = self.settings.options.types.get(&self.plan.name) == Some(&ColumnType::Int);
         let is_both = numbers.fractional == [true; 2];
         (self.settings.options.decimal)
@@ -162,7 +159,7 @@ impl Column<'_> {
             .or(only(&self.all.numbers.marks()))
             .or(self.plan.spelling.mark)
             .or(witness.usual_mark.filter(|usual| *usual == written || witness.is_comma_separated))
-            .or((is_declared_whole && !is_both).then_some(other))
+            .or((is_declared_whole && !is_both).then_some(written.other()))
     }
 
     fn times(&self) -> Result<Verdict> {

@@ -110,7 +110,7 @@ impl<'a> Written<'a> {
             return Some(Number { text: text + "inf", is_whole: false, is_code: false });
         }
         let (mantissa, exponent) = split(self.body, |byte| byte | 0x20 == b'e');
-        let (whole, fraction) = split(mantissa, |byte| byte == if mark == DecimalMark::Point { b'.' } else { b',' });
+        let (whole, fraction) = split(mantissa, |byte| byte == mark.byte());
         // Nobody prices in thousandths of a dollar or pound with a decimal comma.
         let is_price = matches!(self.unit, Unit::Currency("$" | "US$" | "£" | "¥" | "￥" | "₹"));
         if mark == DecimalMark::Comma && is_price && fraction.is_some_and(|digits| digits.len() == 3) {
@@ -169,7 +169,7 @@ fn is_digits(text: &str) -> bool {
 
 /// `1,234,567`, or India's `12,34,567`.
 fn is_grouped(whole: &str, mark: DecimalMark) -> bool {
-    let other_mark = if mark == DecimalMark::Point { ',' } else { '.' };
+    let other_mark = char::from(mark.other().byte());
     let is_separator = |c: &char| *c == other_mark || [' ', '\u{a0}', '\u{2009}', '\u{202f}', '\'', '’'].contains(c);
     let Some(separator) = whole.chars().find(|c| !c.is_ascii_digit()).filter(is_separator) else { return false };
     let has_groups_of = |size: usize| {
