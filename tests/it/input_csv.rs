@@ -64,6 +64,7 @@ fn a_table_is_the_same_however_it_was_saved() {
         format!("\u{feff}{CLEAN}"),
         format!("Crab survey\nExported in March\n\n{CLEAN}"),
         format!("Crab survey,,,,\n{CLEAN}"),
+        format!("Report,,,,\nDate:,2026-03-01,,,\n,,,,\n{CLEAN}"),
         format!("Crab survey, north\nExported,2026-03-01\n{CLEAN}"),
         format!("Crab survey, north\nMarch, April\n{}", with(";")),
         format!("{CLEAN}Source: the harbour\n"),
@@ -216,7 +217,7 @@ fn options_come_as_pairs_too() {
 
 #[test]
 fn headers_are_found_and_completed() {
-    let cases: [(&str, &str, &[&str]); 12] = [
+    let cases: &[(&str, &str, &[&str])] = &[
         (",x\n0,a\n", "{}", &["column_1 Int64: 0", "x Utf8: a"]),
         ("x,x, x_2 \n1,2,3\n", "{}", &["x Int64: 1", "x_3 Int64: 2", "x_2 Int64: 3"]),
         ("land,2025,2026\nSE,1,2\n", "{}", &["land Utf8: SE", "2025 Int64: 1", "2026 Int64: 2"]),
@@ -227,10 +228,13 @@ fn headers_are_found_and_completed() {
         ("firm,x\nBP,2\nEni,3\nTotal,4\n", "{}", &["firm Utf8: BP|Eni|Total", "x Int64: 2|3|4"]),
         ("day\nJan 31, 2026\nFeb 1, 2026\n", "{}", &["day Date32: 2026-01-31|2026-02-01"]),
         ("Title\nSubtitle\nx,y\na,b\nNote\n", "{}", &["x Utf8: a", "y Utf8: b"]),
+        ("x\nLi, Bo\nEk, Al\n", "{}", &["x Utf8: Li, Bo|Ek, Al"]),
+        ("x,y\nBo,1\nAl Li,\n", "{}", &["x Utf8: Bo|Al Li", "y Int64: 1|~"]),
+        ("x,y\nBo,1\nSource: the harbour,\n", "{}", &["x Utf8: Bo", "y Int64: 1"]),
         ("x,y\n", "{}", &["x Utf8: ", "y Utf8: "]),
         ("", "{}", &[]),
     ];
-    for (content, options, want) in cases {
+    for &(content, options, want) in cases {
         assert_eq!(table(&open(content, options).unwrap()), want, "{content}");
     }
     assert_refused(open("note\nhello\nhi, there\nbye\n", "delimiter: ','"), Data, &["line 3"]);
@@ -243,7 +247,9 @@ fn broken_rows_are_padded_or_refused_by_line() {
     let padded = open("id,a,b\n0,\"1\n\",2\n1,3\n2,4,5\n3\n", "{}").unwrap();
     assert_eq!(shown(&padded, "b"), "Int64: 2|~|5|~");
     assert_warned(&padded, &["line 4, 6"]);
-    let cases: [(&[u8], &[&str]); 9] = [
+    let cases: [(&[u8], &[&str]); 11] = [
+        (b"a,b\n1,2\n\nc,d,e\nx,2,3\n", &["line 4", "3 cells"]),
+        (b"a,b\nBo,x,y\nAl,2,z\nEk,v,w\n", &["line 2", "3 cells"]),
         (b"id,a,b\n0,1,2\n1,3", &["line 3", "cut off"]),
         (b"id,a,b\n0,1,2\nBo", &["line 3", "cut off"]),
         (b"id,a\r0,1\r1,\"two\r", &["line 3", "never closes"]),

@@ -31,7 +31,8 @@ pub struct Layout {
 pub struct FirstColumn {
     pub position: usize,
     pub is_typed: bool,
-    pub has_spaces: bool,
+    pub most_words: usize,
+    pub has_labels: bool,
     pub has_blank_rows: bool,
 }
 
@@ -201,7 +202,9 @@ fn first_column(sample: &Sample) -> FirstColumn {
     FirstColumn {
         position,
         is_typed: sample.is_typed_column(position),
-        has_spaces: full_rows().any(|row| row.cell(position).contains(' ')) || full_rows().next().is_none(),
+        most_words: full_rows().map(|row| row.cell(position).split(' ').count()).max().unwrap_or(usize::MAX),
+        has_labels: full_rows().all(|row| row.cell(position).is_empty())
+            || full_rows().any(|row| row.cell(position).contains(": ")),
         has_blank_rows: full_rows().skip(1).any(|row| row.follows_blank) || full_rows().all(|row| row.follows_blank),
     }
 }

@@ -101,14 +101,14 @@ impl Sample {
         let head = &table[0];
         let stands_out = head.follows_blank || head.typed == 0 && table.iter().any(|row| row.typed > 0);
         let has_values_above = self.rows[..self.first].iter().any(|row| row.typed > 0);
-        if !head.follows_blank && head.typed == head.filled || has_values_above && !stands_out {
+        if !head.follows_blank && head.typed == head.filled || (has_values_above || self.is_spaced) && !stands_out {
             return true;
         }
         let lone = self.rows.iter().filter(|row| row.cells.len() == 1).count();
         if table.iter().any(|row| row.cells.len() == 1) {
             return self.rows.len() < if stands_out && !self.is_spaced { 3 * lone } else { 5 * lone };
         }
-        let is_even = table.len() > 1 && table.iter().map(|row| row.cells.len()).all_equal() && !self.is_spaced;
+        let is_even = table.len() > 1 && table.iter().map(|row| row.cells.len()).all_equal();
         !stands_out && !is_even && self.rows.len() < 2 * lone
     }
 
@@ -118,14 +118,11 @@ impl Sample {
         self.rows.len() >= 3 && widths.is_ok_and(|width| width >= 3) && self.rows[1..].iter().all(|row| row.typed > 0)
     }
 
-    /// Whether the rows below the first have values in this column, all of them numbers, dates or booleans.
     pub fn is_typed_column(&self, column: usize) -> bool {
-        let cells = self.rows.iter().skip(self.first + 1).filter(|row| row.filled > 1 || self.dialect.is_one_column());
-        let mut values = cells
-            .map(|row| row.cell(column))
-            .filter(|cell| !cell.is_empty() && !is_missing_word(cell.as_bytes()))
-            .peekable();
-        values.peek().is_some() && values.all(is_typed)
+        are_typed(
+            self.rows.iter().skip(self.first + 1).filter(|row| row.filled > 1 || self.dialect.is_one_column()),
+            column,
+        )
     }
 }
 
@@ -133,32 +130,53 @@ fn header_row(rows: &[SampleRow]) -> usize {
     let Some(first) = rows.iter().position(|row| row.filled > 1) else {
         return rows.iter().position(|row| row.cells.len() > 1).unwrap_or_else(|| one_column_header(rows));
     };
-    // A header may name just one column, as in `,weight` above an index and a value.
-    if let Some(above) = first.checked_sub(1).map(|above| &rows[above])
-        && above.cells.len() >= rows[first].reach()
-    {
-        let row = &rows[first];
-        let is_data = row.typed == row.filled || is_typed(row.first_value()) && !row.follows_blank;
-        if is_data || !row.follows_blank && row.reach() == 2 && (row.typed > 0 || above.reach() == 2) {
-            return first - 1;
-        }
+    if let Some(header) = header_under_wide_titles(&rows[first..]) {
+        return first + header;
     }
-    // Titles may hold the delimiter too: `Exported, 3 March`. They are narrower than a header that is plainly one.
-    let mut widest = rows[first].reach();
-    for (index, row) in rows.iter().enumerate().skip(first + 1).take(30) {
-        let (above, below) = (&rows[first..index], &rows[index + 1..]);
+    // A header may name just one column, as in `,weight` above an index and a value.
+    let row = &rows[first];
+    let Some(above) = rows[..first].last().filter(|above| above.cells.len() >= row.reach()) else { return first };
+    let is_data = row.typed == row.filled || is_typed(row.first_value()) && !row.follows_blank;
+    let is_second_of_two = !row.follows_blank && row.reach() == 2 && (row.typed > 0 || above.reach() == 2);
+    first - usize::from(is_data || is_second_of_two)
+}
+
+/// Titles may hold the delimiter too: `Exported, 3 March`. They are narrower than a header that is plainly one.
+fn header_under_wide_titles(rows: &[SampleRow]) -> Option<usize> {
+    let top = &rows[0];
+    let mut widest = 0;
+    for (index, (title, row)) in rows.iter().tuple_windows().enumerate().take(30) {
+        if title.filled > 1 && title.typed == title.filled {
+            return None;
+        }
+        widest = widest.max(title.reach());
+        if row.typed > 0 || row.filled <= widest {
+            continue;
+        }
+        let below = &rows[index + 2..];
         let is_set_off =
             row.follows_blank && below.first().is_some_and(|next| !next.follows_blank || row.filled > widest + 1);
-        let has_data_below = below.first().is_some_and(|next| next.typed > 0 && next.reach() > widest);
-        let is_header = row.typed == 0 && row.filled > widest && above.iter().all(|title| title.reach() < row.reach());
-        let is_under_names =
-            rows[first].typed == 0 && rows[first].cells.len() >= row.reach() && rows[first].filled + 1 >= row.filled;
-        if is_header && (is_set_off || has_data_below && !is_under_names) {
-            return index;
+        let heads_typed_column = (0..row.reach()).any(|column| {
+            !row.cell(column).is_empty()
+                && !is_missing_word(row.cell(column).as_bytes())
+                && are_typed(below.iter().filter(|row| row.filled > 1), column)
+        });
+        let has_data_below = heads_typed_column && below.iter().any(|next| next.reach() > widest);
+        let is_under_names = top.typed == 0 && top.cells.len() >= row.reach() && top.filled + 1 >= row.filled;
+        if is_set_off || has_data_below && !is_under_names {
+            return Some(index + 1);
         }
-        widest = widest.max(row.reach());
     }
-    first
+    None
+}
+
+/// Whether the rows have values in this column, all of them numbers, dates or booleans.
+fn are_typed<'a>(rows: impl Iterator<Item = &'a SampleRow>, column: usize) -> bool {
+    let mut values = rows
+        .map(|row| row.cell(column))
+        .filter(|cell| !cell.is_empty() && !is_missing_word(cell.as_bytes()))
+        .peekable();
+    values.peek().is_some() && values.all(is_typed)
 }
 
 /// In a single column, only a blank row tells titles from values.

@@ -158,11 +158,10 @@ fn first_note(rows: &Rows, layout: &Layout) -> usize {
         if row.width < layout.least_width {
             return !is_value || rows.follows_blank(row);
         }
+        let is_prose =
+            cell.split(' ').count() > column.most_words.saturating_add(2) || cell.contains(": ") && !column.has_labels;
         // A spreadsheet pads a note with delimiters, so that it looks like a row whose other values are missing.
-        !is_value
-            && (column.is_typed
-                || rows.follows_blank(row) && !column.has_blank_rows
-                || cell.contains(' ') && !column.has_spaces)
+        !is_value && (column.is_typed || rows.follows_blank(row) && !column.has_blank_rows || is_prose)
     };
     (candidates..rows.rows.len()).find(|&index| starts_notes(&rows.rows[index])).unwrap_or(rows.rows.len())
 }
