@@ -1,0 +1,183 @@
+//! A pass: requests that are answered by one scan, cut into units of consecutive blocks.
+
+use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::Arc;
+
+use arrow::array::{ArrayRef, BooleanArray};
+use arrow::compute::{FilterBuilder, FilterPredicate};
+use serde::{Deserialize, Serialize};
+
+use super::Workspace;
+use super::evaluator::Evaluator;
+use crate::arrays::true_rows;
+use crate::graph::{Flat, Node, Rows};
+use crate::resources::{BLOCK_ROWS, Reservation};
+use crate::stats::{Answer, AnyStatistic, Block, Partial, Request};
+use crate::{Error, ErrorKind, Result};
+
+/// All its requests cover the same blocks.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(into = "FlatPass", try_from = "FlatPass")]
+pub struct Pass {
+    pub requests: Vec<Request>,
+    /// False for the last scan, whose columns nothing will ask for again.
+    pub fills_cache: bool,
+}
+
+/// A unit's result for one request, with the memory that it holds.
+pub type Held = (Partial, Option<Reservation>);
+
+impl Pass {
+    pub fn blocks(&self) -> Range<usize> {
+        self.requests[0].blocks.clone()
+    }
+
+    /// At most `count` runs of blocks of about equal length, and always one.
+    pub fn units(&self, count: usize) -> Vec<Range<usize>> {
+        let Range { start, end } = self.blocks();
+        let divisible = self.requests.iter().all(|request| request.statistic.is_divisible());
+        let count = if divisible { count.min(end - start).max(1) } else { 1 };
+        let bound = |unit: usize| start + (end - start) * unit / count;
+        (0..count).map(|unit| bound(unit)..bound(unit + 1)).collect()
+    }
+
+    /// Scans one unit. A request that fails leaves the others running.
+    pub(super) fn scan(&self, workspace: &Workspace, blocks: Range<usize>) -> Result<Vec<Result<Held>>> {
+        let memory = &workspace.resources.memory;
+        let widest = self.requests.iter().map(|request| request.inputs.len()).max().unwrap_or(0);
+        let scratch = memory.reserve("a block of rows");
+        scratch.resize((widest + 4) * 8 * workspace.dataset.rows().min(BLOCK_ROWS))?;
+
+        let mut evaluator = Evaluator::new(workspace, self.fills_cache);
+        let mut scans: Vec<_> = self.requests.iter().map(|request| Scan::start(request, &mut evaluator, workspace)).collect();
+        for number in blocks {
+            if workspace.progress.is_stopped() {
+                return Err(Error::new(ErrorKind::Io, "stopped"));
+            }
+            let (rows, mut filters) = (evaluator.seek(number), HashMap::new());
+            for scan in &mut scans {
+                if let Ok(running) = scan
+                    && let Err(error) = running.add(&mut evaluator, &mut filters, number, rows)
+                {
+                    *scan = Err(error);
+                }
+            }
+            workspace.progress.finish_block();
+        }
+        Ok(scans.into_iter().map(|scan| scan?.seal()).collect())
+    }
+
+    /// Merges the units' results, which come in block order, and finishes each request.
+    pub fn finish(&self, units: Vec<Vec<Result<Held>>>) -> Vec<Result<Answer>> {
+        let mut units: Vec<_> = units.into_iter().map(Vec::into_iter).collect();
+        let finish = |request: &Request| {
+            let partials: Vec<_> = units.iter_mut().filter_map(Iterator::next).collect();
+            let (partials, _held): (Vec<_>, Vec<_>) = partials.into_iter().collect::<Result<_>>()?;
+            let mut partials = partials.into_iter();
+            let mut whole = partials.next().unwrap_or_else(|| request.statistic.start_any());
+            partials.try_for_each(|later| request.statistic.merge_any(&mut whole, later))?;
+            request.statistic.finish_any(whole)
+        };
+        self.requests.iter().map(finish).collect()
+    }
+}
+
+/// One request's share of a unit.
+struct Scan<'a> {
+    statistic: &'a dyn AnyStatistic,
+    rows: Option<usize>,
+    inputs: Vec<usize>,
+    partial: Partial,
+    held: Reservation,
+}
+
+impl<'a> Scan<'a> {
+    fn start(request: &'a Request, evaluator: &mut Evaluator<'_>, workspace: &Workspace) -> Result<Self> {
+        let statistic = request.statistic.as_ref();
+        let held = workspace.resources.memory.reserve(statistic.typetag_name());
+        held.resize(statistic.bytes_any(None))?;
+        let rows = request.rows.0.as_ref().map(|rows| evaluator.want(rows));
+        let inputs = request.inputs.iter().map(|input| evaluator.want(input)).collect();
+        Ok(Self { statistic, rows, inputs, partial: statistic.start_any(), held })
+    }
+
+    fn add(
+        &mut self,
+        evaluator: &mut Evaluator<'_>,
+        filters: &mut HashMap<usize, FilterPredicate>,
+        number: usize,
+        mut rows: usize,
+    ) -> Result<()> {
+        let mut filter = None;
+        if let Some(slot) = self.rows {
+            let mask = evaluator.get(slot)?;
+            let build = || FilterBuilder::new(&BooleanArray::new(true_rows(&mask), None)).optimize().build();
+            filter = Some(&*filters.entry(slot).or_insert_with(build)).filter(|filter| filter.count() < rows);
+            rows = filter.map_or(rows, FilterPredicate::count);
+        }
+        let live = |&slot: &usize| {
+            let all = evaluator.get(slot)?;
+            Ok(filter.map_or(Ok(Arc::clone(&all)), |filter| filter.filter(&all))?)
+        };
+        let inputs = &self.inputs.iter().map(live).collect::<Result<Vec<ArrayRef>>>()?;
+        self.statistic.add_any(&mut self.partial, &Block { number, rows, inputs })?;
+        let bytes = self.statistic.bytes_any(Some(&self.partial));
+        self.held.resize(bytes).or_else(|_| {
+            evaluator.release_cache();
+            self.held.resize(bytes)
+        })
+    }
+
+    fn seal(mut self) -> Result<Held> {
+        self.statistic.seal_any(&mut self.partial)?;
+        Ok((self.partial, Some(self.held)))
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct FlatPass {
+    graph: Flat,
+    requests: Vec<FlatRequest>,
+    blocks: Range<usize>,
+    fills_cache: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+struct FlatRequest {
+    statistic: Arc<dyn AnyStatistic>,
+    inputs: Vec<usize>,
+    rows: Option<usize>,
+}
+
+impl From<Pass> for FlatPass {
+    fn from(pass: Pass) -> Self {
+        let (mut graph, blocks) = (Flat::default(), pass.blocks());
+        let flatten = |request: Request| FlatRequest {
+            inputs: request.inputs.iter().map(|input| graph.add(input)).collect(),
+            rows: request.rows.0.map(|rows| graph.add(&rows)),
+            statistic: request.statistic,
+        };
+        Self { requests: pass.requests.into_iter().map(flatten).collect(), graph, blocks, fills_cache: pass.fills_cache }
+    }
+}
+
+impl TryFrom<FlatPass> for Pass {
+    type Error = Error;
+
+    fn try_from(flat: FlatPass) -> Result<Self> {
+        let nodes = flat.graph.build()?;
+        let node = |position: usize| -> Result<Node> {
+            nodes.get(position).cloned().ok_or_else(|| Error::data("a pass refers to a node that it lacks"))
+        };
+        let build = |request: FlatRequest| {
+            Ok(Request {
+                inputs: request.inputs.into_iter().map(node).collect::<Result<_>>()?,
+                rows: Rows(request.rows.map(node).transpose()?),
+                statistic: request.statistic,
+                blocks: flat.blocks.clone(),
+            })
+        };
+        Ok(Self { requests: flat.requests.into_iter().map(build).collect::<Result<_>>()?, fills_cache: flat.fills_cache })
+    }
+}

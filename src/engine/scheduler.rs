@@ -1,0 +1,251 @@
+//! Polls fits until they block, gathers their requests into passes, and keeps the threads busy.
+//!
+//! The newest requests go first. So a column's next step runs while the column is still in cache, and only when all
+//! columns in progress are waiting does another one start.
+
+use std::any::Any;
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::ops::Range;
+use std::pin::pin;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::task::Poll;
+
+use datafusion::execution::TaskContext;
+use datafusion::execution::runtime_env::RuntimeEnvBuilder;
+use futures::channel::oneshot;
+use futures::future::{LocalBoxFuture, Shared, poll_fn};
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use indexmap::IndexMap;
+
+use super::cache::Cache;
+use super::pass::{Held, Pass};
+use super::{Progress, Workspace, exec, materialise};
+use crate::graph::{Definition, Node, NodeId};
+use crate::io::input::Dataset;
+use crate::resources::{BLOCK_ROWS, Resources};
+use crate::stats::{Answer, Request, Scanner, Stats};
+use crate::{Error, ErrorKind, Result};
+
+/// Counts are 32 bits wide.
+const MOST_ROWS: usize = u32::MAX as usize;
+/// Dividing a pass costs a merge and a second read of a dictionary, so a unit has at least this many blocks.
+const LEAST_UNIT_BLOCKS: usize = 2;
+
+/// Where a pass's units run.
+#[derive(Clone, Copy, Default)]
+pub enum Placement {
+    #[default]
+    Threads,
+    /// One block at a time in an order drawn from this seed, with the pass and its results going through bytes, as
+    /// they would between machines. It exists to prove that results do not depend on the placement.
+    Scattered(u64),
+}
+
+type Pending<T> = Shared<LocalBoxFuture<'static, Result<T>>>;
+
+struct Waiting {
+    request: Request,
+    reply: oneshot::Sender<Result<Answer>>,
+}
+
+/// The requests of one pass.
+struct Group {
+    waiting: Vec<Waiting>,
+    /// It ran out of memory beside others, and gets one more try with all of it.
+    alone: bool,
+}
+
+pub struct Engine {
+    workspace: Arc<Workspace>,
+    context: Arc<TaskContext>,
+    placement: Placement,
+    runtime: tokio::runtime::Runtime,
+    submitted: RefCell<Vec<Waiting>>,
+    answers: RefCell<HashMap<u128, Pending<Answer>>>,
+    windows: RefCell<HashMap<NodeId, Pending<()>>>,
+    fills_cache: Cell<bool>,
+}
+
+impl Engine {
+    /// `cache_bytes` caps the cache below its usual half of the memory limit.
+    pub fn new(
+        dataset: Arc<Dataset>,
+        resources: &Resources,
+        progress: Arc<Progress>,
+        cache_bytes: usize,
+        placement: Placement,
+    ) -> Result<Rc<Self>> {
+        if dataset.rows() > MOST_ROWS {
+            return Err(Error::data(format!("the input has {} rows, and the limit is {MOST_ROWS}", dataset.rows())));
+        }
+        let budget = cache_bytes.min(resources.memory.limit() / 2);
+        let workspace = Arc::new(Workspace {
+            columns: dataset.schema().fields().iter().map(|field| field.name().clone()).zip(0..).collect(),
+            cache: Cache::new(resources, budget, dataset.rows().div_ceil(BLOCK_ROWS)),
+            resources: resources.clone(),
+            windows: Default::default(),
+            dataset,
+            progress,
+        });
+        let environment = RuntimeEnvBuilder::new().with_memory_pool(Arc::clone(resources.memory.pool())).build_arc()?;
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime = runtime.worker_threads(resources.threads).thread_stack_size(16 << 20).build();
+        Ok(Rc::new(Self {
+            workspace,
+            context: Arc::new(TaskContext::default().with_runtime(environment)),
+            placement,
+            runtime: runtime.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot start threads: {cause}")))?,
+            submitted: RefCell::default(),
+            answers: RefCell::default(),
+            windows: RefCell::default(),
+            fills_cache: Cell::new(true),
+        }))
+    }
+
+    pub fn stats(self: &Rc<Self>) -> Stats {
+        Stats::new(Rc::clone(self) as _)
+    }
+
+    /// Says that the passes to come are the last, so that they do not fill the cache and old answers can go.
+    pub fn begin_last_passes(&self) {
+        self.fills_cache.set(false);
+        self.answers.take();
+    }
+
+    /// Runs `work` to its end, answering the requests that it makes.
+    pub fn drive<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let (mut work, threads) = (pin!(work), self.workspace.resources.threads);
+        let (mut queue, mut running) = (Vec::<Group>::new(), FuturesUnordered::new());
+        let mut one_is_alone = false;
+        let result = self.runtime.block_on(poll_fn(|context| {
+            loop {
+                if let Poll::Ready(result) = work.as_mut().poll(context) {
+                    return Poll::Ready(result);
+                }
+                queue.extend(group(self.submitted.take()).into_iter().rev());
+                one_is_alone &= !running.is_empty();
+                // One more than there are threads, so that none waits for this one to wake.
+                while !one_is_alone
+                    && running.len() <= threads
+                    && let Some(next) = queue.pop_if(|next| !next.alone || running.is_empty())
+                {
+                    one_is_alone = next.alone;
+                    let units = if next.alone || queue.len() + running.len() >= threads { 1 } else { threads };
+                    running.push(self.launch(next, units));
+                }
+                match running.poll_next_unpin(context) {
+                    Poll::Ready(Some(again)) => queue.extend(again),
+                    _ => return Poll::Pending,
+                }
+            }
+        }));
+        // After a failure, units must not go on writing into a folder that is about to be removed.
+        self.workspace.progress.stop(true);
+        self.runtime.block_on(running.count());
+        self.workspace.progress.stop(false);
+        if result.is_err() {
+            // Unfinished futures hold the engine.
+            drop((self.submitted.take(), self.answers.take(), self.windows.take()));
+        }
+        result
+    }
+
+    /// Starts a pass. The future replies to its requests, and returns those that deserve another try.
+    fn launch(&self, Group { waiting, alone }: Group, units: usize) -> impl Future<Output = Vec<Group>> + use<> {
+        let requests = waiting.iter().map(|one| one.request.clone()).collect();
+        let pass = Arc::new(Pass { requests, fills_cache: self.fills_cache.get() });
+        let units = pass.units(units.min(pass.blocks().len() / LEAST_UNIT_BLOCKS));
+        let (workspace, context, placement) = (Arc::clone(&self.workspace), Arc::clone(&self.context), self.placement);
+        workspace.progress.plan_pass(pass.blocks().len());
+        let task = self.runtime.spawn(async move {
+            let results = match placement {
+                Placement::Threads => exec::execute(Arc::clone(&pass), units, workspace, context).await?,
+                Placement::Scattered(seed) => scatter(&pass, &workspace, seed)?,
+            };
+            Ok(pass.finish(results))
+        });
+        async move {
+            let answers = task.await.map_err(exec::crashed).flatten();
+            let answers = answers.unwrap_or_else(|error| vec![Err(error); waiting.len()]);
+            let mut again = Vec::new();
+            for (one, answer) in waiting.into_iter().zip(answers) {
+                match answer {
+                    Err(Error { kind: ErrorKind::Memory, .. }) if !alone => again.push(Group { waiting: vec![one], alone: true }),
+                    answer => drop(one.reply.send(answer)),
+                }
+            }
+            again
+        }
+    }
+
+    async fn answer(self: Rc<Self>, request: Request) -> Result<Answer> {
+        for node in Node::walk(request.nodes().filter(|node| node.has_window())) {
+            if let Definition::Window(_) = node.definition() {
+                let start = || {
+                    let work = materialise::materialise(node.clone(), self.stats(), Arc::clone(&self.workspace));
+                    work.boxed_local().shared()
+                };
+                let done = self.windows.borrow_mut().entry(node.id()).or_insert_with(start).clone();
+                done.await?;
+            }
+        }
+        let (reply, answer) = oneshot::channel();
+        self.submitted.borrow_mut().push(Waiting { request, reply });
+        answer.await.map_err(|_| Error::new(ErrorKind::Io, "a pass was dropped"))?
+    }
+}
+
+impl Scanner for Engine {
+    fn submit(self: Rc<Self>, request: Request) -> LocalBoxFuture<'static, Result<Answer>> {
+        if !request.statistic.is_remembered() {
+            return self.answer(request).boxed_local();
+        }
+        let mut answers = self.answers.borrow_mut();
+        let entry = answers.entry(request.key());
+        entry.or_insert_with(|| Rc::clone(&self).answer(request).boxed_local().shared()).clone().boxed_local()
+    }
+
+    fn rows(&self) -> usize {
+        self.workspace.dataset.rows()
+    }
+
+    fn resources(&self) -> &Resources {
+        &self.workspace.resources
+    }
+}
+
+/// Requests share a pass if they start from the same input column. So do all that cover the same part of the output.
+fn group(submitted: Vec<Waiting>) -> Vec<Group> {
+    let mut groups = IndexMap::<(Range<usize>, Option<NodeId>), Vec<Waiting>>::new();
+    for one in submitted {
+        let mut first = one.request.inputs.first().or(one.request.rows.0.as_ref());
+        while let Some(input) = first.and_then(|node| node.inputs().first()) {
+            first = Some(input);
+        }
+        let source = first.filter(|_| one.request.statistic.is_divisible()).map(Node::id);
+        groups.entry((one.request.blocks.clone(), source)).or_default().push(one);
+    }
+    groups.into_values().map(|waiting| Group { waiting, alone: false }).collect()
+}
+
+/// See [`Placement::Scattered`].
+fn scatter(pass: &Pass, workspace: &Workspace, seed: u64) -> Result<Vec<Vec<Result<Held>>>> {
+    let lost = |cause| Error::new(ErrorKind::Io, cause);
+    let sent: Pass = serde_json::from_slice(&serde_json::to_vec(pass).map_err(lost)?).map_err(lost)?;
+    let mut units = sent.units(usize::MAX);
+    units.sort_by_key(|unit| crate::kernels::random::word(seed, unit.start as u64));
+    let mut done = Vec::new();
+    for unit in units {
+        let results = sent.scan(workspace, unit.clone())?.into_iter().zip(sent.requests.iter().zip(&pass.requests));
+        let carry = |(held, (there, here)): (Result<Held>, (&Request, &Request))| {
+            let partial: Box<dyn Any + Send> = here.statistic.decode(&there.statistic.encode(&held?.0)?)?;
+            Ok((partial, None))
+        };
+        done.push((unit.start, results.map(carry).collect()));
+    }
+    done.sort_by_key(|(first_block, _)| *first_block);
+    Ok(done.into_iter().map(|(_, results)| results).collect())
+}

@@ -1,0 +1,61 @@
+//! What a step learned, where that is a table.
+
+use std::sync::{Arc, OnceLock};
+
+use arrow::array::{ArrayData, ArrayRef};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3;
+
+use crate::Result;
+use crate::arrays::{LevelIndex, Portable, nulled};
+
+/// A plain array that a node reads. Equal ones are stored once.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(from = "Portable", into = "Portable")]
+pub struct Constant(Arc<Inner>);
+
+struct Inner {
+    array: ArrayRef,
+    id: u128,
+    index: OnceLock<Result<LevelIndex>>,
+}
+
+impl Constant {
+    /// NaN and infinity become null.
+    pub fn new(array: ArrayRef) -> Self {
+        fn absorb(hasher: &mut Xxh3, data: &ArrayData) {
+            hasher.update(format!("{} {} {}", data.data_type(), data.offset(), data.len()).as_bytes());
+            data.nulls().into_iter().for_each(|nulls| hasher.update(&nulls.inner().sliced()));
+            data.buffers().iter().for_each(|buffer| hasher.update(buffer));
+            data.child_data().iter().for_each(|child| absorb(hasher, child));
+        }
+        let (array, mut hasher) = (nulled(&array), Xxh3::new());
+        absorb(&mut hasher, &array.to_data());
+        Self(Arc::new(Inner { array, id: hasher.digest128(), index: OnceLock::new() }))
+    }
+
+    pub fn array(&self) -> &ArrayRef {
+        &self.0.array
+    }
+
+    pub fn id(&self) -> u128 {
+        self.0.id
+    }
+
+    /// For a table of distinct levels.
+    pub fn index(&self) -> Result<&LevelIndex> {
+        self.0.index.get_or_init(|| LevelIndex::new(&self.0.array)).as_ref().map_err(Clone::clone)
+    }
+}
+
+impl From<Portable> for Constant {
+    fn from(array: Portable) -> Self {
+        Self::new(array.0)
+    }
+}
+
+impl From<Constant> for Portable {
+    fn from(constant: Constant) -> Self {
+        Self(Arc::clone(constant.array()))
+    }
+}

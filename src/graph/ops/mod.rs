@@ -1,0 +1,17 @@
+//! The operations that more than one step, or the statistics layer, builds on.
+
+mod bins;
+mod codes;
+mod cross;
+mod fill;
+mod logic;
+mod number;
+mod position;
+
+pub use bins::{bin_codes, bins};
+pub use codes::{Codes, Lookup};
+pub use cross::{MISSING_LEVEL, cross, group_key};
+pub use fill::{fill, fill_number, text};
+pub use logic::{Present, all_of, any_of, flag, not, outside};
+pub use number::{AsNumber, clamp};
+pub use position::{draw, draw_by, field, position};

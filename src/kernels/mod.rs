@@ -1,0 +1,13 @@
+//! Plain numerics on slices. NaN stands for missing.
+//!
+//! Every kernel gives the same bits with any vector instructions: sums run in a fixed number of logical lanes, and
+//! nothing uses fused multiply-add.
+
+pub mod bins;
+pub mod counts;
+pub mod exact;
+pub mod gram;
+pub mod grid;
+pub mod moments;
+pub mod random;
+pub mod simd;

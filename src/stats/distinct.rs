@@ -1,0 +1,107 @@
+//! Exact distinct counts, without building a level table.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Block, LevelLimits, Slice, Statistic, Stats, statistic};
+use crate::Result;
+use crate::arrays::{Keys, plain};
+use crate::graph::Node;
+
+/// Values are dealt into this many parts by hash, so that each part's set fits in cache.
+const PARTS: usize = 256;
+const RECENT: usize = 1 << 14;
+/// Odd, so that multiplying by it loses nothing.
+const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
+
+impl Stats {
+    /// The number of different present values.
+    pub async fn distinct(&self, column: &Node) -> Result<usize> {
+        if matches!(Keys::of(&arrow::array::new_empty_array(column.data_type()))?, Keys::Text(_)) {
+            let none = LevelLimits { min_count: u32::MAX, max_levels: None };
+            return Ok(self.levels_within(column, none).await?.distinct);
+        }
+        let slices = Slice::each(async |slice| self.ask(Distinct { slice }, [column.clone()]).await).await?;
+        Ok(slices.iter().map(|count| **count).sum())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct Distinct {
+    slice: Slice,
+}
+statistic!(Distinct, "distinct");
+
+#[derive(Serialize, Deserialize)]
+struct Dealt {
+    /// Hashes, which are one to one with the values.
+    parts: Vec<Vec<u64>>,
+    /// Keeps most repeats of frequent values out of the parts.
+    #[serde(skip)]
+    recent: Vec<u64>,
+}
+
+#[inline(always)]
+fn hash(word: i64) -> u64 {
+    let spread = (word as u64 ^ word as u64 >> 32).wrapping_mul(SPREAD);
+    (spread ^ spread >> 29).wrapping_mul(SPREAD)
+}
+
+/// Counts with an open-addressing set in `table`, where 0 marks a free slot.
+fn count_distinct(hashes: &[u64], table: &mut Vec<u64>) -> usize {
+    let slots = (4 * hashes.len()).next_power_of_two();
+    table.clear();
+    table.resize(slots, 0);
+    let mut count = usize::from(hashes.contains(&0));
+    for &hash in hashes {
+        let mut slot = (hash >> 24) as usize & (slots - 1);
+        while table[slot] != 0 && table[slot] != hash {
+            slot = (slot + 1) & (slots - 1);
+        }
+        count += usize::from(table[slot] != hash);
+        table[slot] = hash;
+    }
+    count
+}
+
+impl Statistic for Distinct {
+    type Partial = Dealt;
+    type Answer = usize;
+
+    fn start(&self) -> Dealt {
+        // No slot starts with a hash that could land in it.
+        Dealt { parts: vec![Vec::new(); PARTS], recent: (0..RECENT as u64).map(|slot| !slot << 32).collect() }
+    }
+
+    fn add(&self, Dealt { parts, recent }: &mut Dealt, block: &Block<'_>) -> Result<()> {
+        let Keys::Words(words) = Keys::of(&plain(&block.inputs[0])?)? else { return Ok(()) };
+        let mut hashes = crate::kernels::simd::map(words.values(), hash);
+        let mut fresh = 0;
+        let mut keep = |row: usize| {
+            let hash = hashes[row];
+            hashes[fresh] = hash;
+            fresh += usize::from(std::mem::replace(&mut recent[(hash >> 32) as usize % RECENT], hash) != hash);
+        };
+        match arrow::array::Array::nulls(&words) {
+            Some(nulls) => nulls.valid_indices().for_each(keep),
+            None => (0..block.rows).for_each(&mut keep),
+        }
+        for &hash in hashes[..fresh].iter().filter(|&&hash| self.slice.holds(hash as i64)) {
+            parts[(hash >> 56) as usize].push(hash);
+        }
+        Ok(())
+    }
+
+    fn merge(&self, dealt: &mut Dealt, later: Dealt) -> Result<()> {
+        dealt.parts.iter_mut().zip(later.parts).for_each(|(part, more)| part.extend(more));
+        Ok(())
+    }
+
+    fn finish(&self, dealt: Dealt) -> Result<usize> {
+        let mut table = Vec::new();
+        Ok(dealt.parts.iter().map(|part| count_distinct(part, &mut table)).sum())
+    }
+
+    fn bytes(&self, dealt: Option<&Dealt>) -> usize {
+        8 * dealt.map_or(0, |dealt| dealt.parts.iter().map(Vec::capacity).sum())
+    }
+}
