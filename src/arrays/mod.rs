@@ -5,6 +5,7 @@
 //! needs no masks. *Codes* are Int32 arrays with no nulls.
 
 mod dictionary;
+mod digest;
 mod interner;
 mod keys;
 mod numbers;
@@ -18,6 +19,7 @@ use arrow::compute::{cast, concat};
 use arrow::datatypes::{DataType, Int32Type};
 
 pub use dictionary::{Memo, as_dictionary, dictionary, key_nulls, plain, same_array};
+pub use digest::digest;
 pub use interner::{Interner, LevelIndex};
 pub use keys::Keys;
 pub use numbers::{floats, is_number, map_numbers, nulled, number_array, present, to_numbers};

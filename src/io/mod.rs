@@ -1,4 +1,5 @@
 //! Files in and out.
 
 pub mod input;
+pub mod output;
 pub mod publish;

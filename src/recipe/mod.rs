@@ -27,7 +27,7 @@ mod yaml;
 
 use loader::Loader;
 pub use schema::json_schema;
-pub use specs::{Codec, OutputSpec, SplitSpec, TargetSpec, TargetTransform, Task};
+pub use specs::{OutputSpec, SplitSpec, TargetSpec, TargetTransform};
 pub use tree::Locator;
 use tree::Source;
 

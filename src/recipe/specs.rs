@@ -6,6 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::io::output::Codec;
+use crate::steps::Task;
+
 use crate::{Error, Result};
 
 /// The column to predict.
@@ -21,14 +24,6 @@ pub struct TargetSpec {
     pub positive: Option<Value>,
     /// Rewrites a regression target before any step.
     pub transform: Option<TargetTransform>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Task {
-    Binary,
-    Multiclass,
-    Regression,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -105,15 +100,4 @@ pub struct OutputSpec {
     /// How many rows each part file holds.
     #[schemars(range(min = 1))]
     pub rows_per_file: Option<usize>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Codec {
-    None,
-    Snappy,
-    Zstd,
-    Gzip,
-    Lz4,
-    Brotli,
 }

@@ -18,7 +18,7 @@ impl Stats {
             let pieces = self.ask(Collect, [column.clone()]).await?;
             join(&Arc::unwrap_or_clone(pieces), column.data_type())
         };
-        futures::future::try_join_all(columns.iter().map(collect)).await
+        super::in_order(columns.iter().map(collect)).await
     }
 
     /// A seeded sample of these rows: all of them, or `size` if there are more.

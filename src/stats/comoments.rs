@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use futures::future::try_join_all;
 use serde::{Deserialize, Serialize};
 
 use super::{Block, Statistic, Stats, Tree, statistic};
@@ -28,7 +27,7 @@ impl Stats {
 
     /// Likewise over some blocks alone, though centred on the means of all.
     pub async fn gram_in_blocks(&self, columns: &[Node], blocks: std::ops::Range<usize>) -> Result<Arc<Gram>> {
-        let (moments, rows) = (try_join_all(columns.iter().map(|c| self.moments(c))).await?, self.count().await?);
+        let (moments, rows) = (super::in_order(columns.iter().map(|c| self.moments(c))).await?, self.count().await?);
         let centres = moments.iter().map(|all| all.mean()).map(|mean| if mean.is_nan() { 0.0 } else { mean }).collect();
         let gappy = (0..columns.len()).filter(|&column| moments[column].count < rows).collect();
         self.in_blocks(blocks).ask(AllPairs { centres, gappy }, columns.iter().map(Node::number).collect::<Vec<_>>()).await

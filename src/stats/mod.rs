@@ -38,7 +38,7 @@ pub trait Scanner {
     fn resources(&self) -> &Resources;
 }
 
-/// Statistics over one row set. Requests that are awaited together, with `try_join_all` say, are scanned together.
+/// Statistics over one row set. Requests that are awaited together, with [`in_order`] say, are scanned together.
 #[derive(Clone)]
 pub struct Stats {
     scanner: Rc<dyn Scanner>,
@@ -126,4 +126,11 @@ impl Slice {
         }
         Ok(answers)
     }
+}
+
+/// Awaits many futures together. Unlike `try_join_all`, it returns the error of the earliest one that fails, not of
+/// whichever fails first.
+pub async fn in_order<T>(futures: impl IntoIterator<Item = impl Future<Output = Result<T>>>) -> Result<Vec<T>> {
+    use futures::TryStreamExt;
+    futures.into_iter().collect::<futures::stream::FuturesOrdered<_>>().try_collect().await
 }

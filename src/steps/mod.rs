@@ -1,34 +1,36 @@
-//! The steps that a recipe can name.
+//! The steps that a recipe can name. A new one is a file in its family's folder, and a line in [`REGISTRY`].
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::Deserialize;
+mod api;
+mod categories;
+mod cleaning;
+mod numbers;
+mod selection;
+mod tables;
+mod time;
 
-use crate::Result;
+pub use api::*;
 
-/// A step with its options.
-pub struct AnyStep;
-
-impl AnyStep {
-    /// Refuses options that no data could make right. Errors blame an option with `in_option`.
-    pub fn check(&self) -> Result<()> {
-        Ok(())
-    }
-}
-
-pub struct Registration {
-    pub name: &'static str,
-    /// The schema of the step's own options: always an inline object schema with the struct's doc comment.
-    pub schema: fn(&mut SchemaGenerator) -> Schema,
-    /// Takes the step's own options. A shared key, such as `columns`, is among them only if `schema` declares it.
-    pub parse: fn(serde_json::Value) -> serde_json::Result<AnyStep>,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct Keep {}
-
-pub static REGISTRY: &[Registration] = &[Registration {
-    name: "keep",
-    schema: Keep::json_schema,
-    parse: |options| serde_json::from_value::<Keep>(options).map(|_| AnyStep),
-}];
+pub static REGISTRY: &[Registration] = &[
+    // Tables
+    table::<tables::drop::Drop>("drop"),
+    table::<tables::keep::Keep>("keep"),
+    table::<tables::profile::Profile>("profile"),
+    // Missing values and outliers
+    column::<cleaning::impute::Impute>("impute"),
+    column::<cleaning::outliers::Outliers>("outliers"),
+    // Numbers
+    column::<numbers::clip::Clip>("clip"),
+    column::<numbers::scale::Scale>("scale"),
+    column::<numbers::bin::Bin>("bin"),
+    // Categories
+    column::<categories::one_hot::OneHot>("one_hot"),
+    column::<categories::count_encode::CountEncode>("count_encode"),
+    column::<categories::target_encode::TargetEncode>("target_encode"),
+    column::<categories::woe::Woe>("woe"),
+    table::<categories::cross::Cross>("cross"),
+    // Time and place
+    table::<time::lag::Lag>("lag"),
+    // Selection
+    table::<selection::decorrelate::Decorrelate>("decorrelate"),
+    table::<selection::select::Select>("select"),
+];

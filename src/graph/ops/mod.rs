@@ -13,5 +13,5 @@ pub use codes::{Codes, Lookup};
 pub use cross::{MISSING_LEVEL, cross, group_key};
 pub use fill::{fill, fill_number, text};
 pub use logic::{Present, all_of, any_of, flag, not, outside};
-pub use number::{AsNumber, clamp};
+pub use number::{AsNumber, clamp, logarithm, scaled};
 pub use position::{draw, draw_by, field, position};

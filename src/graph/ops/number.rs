@@ -41,3 +41,47 @@ impl Op for Clamp {
         Order::Kept
     }
 }
+
+/// `(x - centre) / divisor`, for a positive divisor.
+pub fn scaled(numbers: &Node, centre: f64, divisor: f64) -> Node {
+    Node::numbers(Scaled { centre, divisor }, [numbers.number()])
+}
+
+#[derive(Serialize, Deserialize)]
+struct Scaled {
+    centre: f64,
+    divisor: f64,
+}
+
+#[typetag::serde(name = "scaled")]
+impl Op for Scaled {
+    fn eval(&self, block: &mut Eval<'_>) -> Result<ArrayRef> {
+        let Self { centre, divisor } = *self;
+        Ok(map_numbers(block.floats(0), move |x| (x - centre) / divisor))
+    }
+
+    fn order(&self) -> Order {
+        Order::Kept
+    }
+}
+
+/// The natural logarithm of `x`, or with `plus_one` of `1 + x`.
+pub fn logarithm(numbers: &Node, plus_one: bool) -> Node {
+    Node::numbers(Logarithm { plus_one }, [numbers.number()])
+}
+
+#[derive(Serialize, Deserialize)]
+struct Logarithm {
+    plus_one: bool,
+}
+
+#[typetag::serde(name = "logarithm")]
+impl Op for Logarithm {
+    fn eval(&self, block: &mut Eval<'_>) -> Result<ArrayRef> {
+        Ok(map_numbers(block.floats(0), if self.plus_one { libm::log1p } else { libm::log }))
+    }
+
+    fn worth_caching(&self) -> bool {
+        true
+    }
+}

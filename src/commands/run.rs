@@ -1,0 +1,102 @@
+//! Fits a recipe, transforms its input, and publishes a run folder.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use super::{Runner, Summary, manifest};
+use crate::fitted::Fitted;
+use crate::graph::{Node, Rows, ops};
+use crate::io::input::Dataset;
+use crate::io::publish::{Command, Publication};
+use crate::plan::{Fitting, Plan};
+use crate::recipe::Recipe;
+use crate::steps::Watch;
+use crate::transform::{Destination, Sink, Watched, Written, transform};
+use crate::{Error, Result};
+
+/// A fit, with the output that it gave the training input.
+pub struct Trained {
+    pub fitted: Fitted,
+    pub fitting: Fitting,
+    /// `features` first.
+    pub written: Vec<Written>,
+    pub warnings: Vec<String>,
+    pub fit_time: Duration,
+}
+
+/// Fits and transforms, and publishes nothing.
+pub fn train(recipe: &Recipe, dataset: &Arc<Dataset>, to: Destination<'_>, runner: &Runner) -> Result<Trained> {
+    let (started, plan) = (Instant::now(), Plan::new(recipe, dataset)?);
+    let engine = runner.engine(dataset, usize::MAX)?;
+    let stats = engine.stats();
+    runner.progress.begin("fitting");
+    let fitting = engine.drive(plan.fit(&stats))?;
+    let fit_time = started.elapsed();
+
+    runner.progress.begin("writing");
+    engine.begin_last_passes();
+    let sinks = sinks(&fitting);
+    let needed: HashSet<_> = Node::walk(sinks.iter().flat_map(Sink::nodes)).into_iter().map(Node::id).collect();
+    let watches: Vec<_> = fitting.watches.iter().filter(|watch| needed.contains(&watch.node.id())).map(watched).collect();
+    let (written, faults) = engine.drive(transform(&stats, &sinks, &watches, to))?;
+    let warnings = [dataset.warnings(), fitting.warnings.clone(), faults].concat();
+    Ok(Trained { fitted: Fitted::new(recipe, dataset.reading(), &fitting), fitting, written, warnings, fit_time })
+}
+
+fn sinks(fitting: &Fitting) -> Vec<Sink> {
+    let (columns, rows) = (&fitting.table.columns, &fitting.table.rows);
+    let mut sinks = vec![Sink::new("features", columns, rows.training())];
+    sinks.extend(rows.holdout().map(|rows| Sink::new("holdout", columns, rows)));
+    for (folder, (conditions, own)) in &fitting.exports {
+        sinks.push(Sink::new(folder, own.as_ref().unwrap_or(columns), Rows(Some(ops::any_of(conditions.clone())))));
+    }
+    sinks
+}
+
+/// Over the rows that were live at its step, on either side of the split.
+fn watched(watch: &Watch) -> Watched {
+    let Watch { step, column, node, rows, problem, fatal } = watch.clone();
+    let rows = match rows.holdout() {
+        Some(holdout) if rows.kept_in_training.0.is_some() => Rows(Some(ops::any_of(rows.training().0.into_iter().chain(holdout.0).collect()))),
+        _ => rows.kept_in_training,
+    };
+    Watched { step, column, problem, fatal, node, rows }
+}
+
+pub fn run(recipe: &Recipe, runner: &Runner) -> Result<Summary> {
+    let started = Instant::now();
+    let output = recipe.output.as_ref().ok_or_else(|| recipe.at.locate(Error::recipe("give `output` in the recipe, or `--output`")))?;
+    let inputs: Vec<_> = recipe.tables.values().chain([&recipe.input]).flat_map(|input| input.paths.clone()).collect();
+    let publication = Publication::begin(&output.path, Command::Run, &inputs)?;
+    runner.progress.begin("reading");
+    let dataset = Arc::new(Dataset::open(&recipe.input, &runner.resources)?);
+    let to = Destination::Files { root: publication.dir(), codec: output.compression, rows_per_file: output.rows_per_file };
+    let Trained { fitted, fitting, written, warnings, fit_time } = train(recipe, &dataset, to, runner)?;
+
+    fitted.save(&publication.dir().join("fitted"), &runner.resources)?;
+    for (stem, entries) in &fitting.reports {
+        publication.write_json(format!("{stem}.json"), entries)?;
+    }
+    let notes = notes(&dataset, &fitting, &written);
+    let summary = Summary { notes, ..Summary::of(&written, Some(&output.path), warnings) };
+    let mut manifest = manifest(runner, &dataset, &written, &summary, started);
+    manifest["seconds"]["fit"] = fit_time.as_secs_f64().into();
+    manifest.insert("recipe".to_owned(), recipe.name.as_str().into());
+    publication.commit(manifest)?;
+    Ok(summary)
+}
+
+/// A line for the input, for each step, and for each folder.
+fn notes(dataset: &Dataset, fitting: &Fitting, written: &[Written]) -> Vec<String> {
+    let width = fitting.steps.iter().map(|step| step.id.len()).fold("features".len(), usize::max);
+    let mut columns = dataset.schema().fields().len();
+    let mut notes = vec![format!("{:width$}  {} rows, {columns} columns", "input", dataset.rows())];
+    for step in &fitting.steps {
+        let change = if step.columns == columns { String::new() } else { format!("{columns} -> ") };
+        notes.push(format!("{:width$}  {change}{} columns", step.id, step.columns));
+        columns = step.columns;
+    }
+    notes.extend(written.iter().map(|sink| format!("{:width$}  {} rows, {} columns", sink.folder, sink.rows, sink.digests.len())));
+    notes
+}

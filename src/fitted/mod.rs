@@ -1,0 +1,151 @@
+//! What a run learned: all that `apply` needs, and nothing of the machine or the moment.
+
+mod format;
+mod tables;
+
+use std::collections::HashSet;
+
+use arrow::datatypes::FieldRef;
+use serde::{Deserialize, Serialize};
+
+use crate::Result;
+use crate::column::{Kind, Role};
+use crate::graph::ops::AsNumber;
+use crate::graph::{Constant, Flat, FlatNode, Node, Rows};
+use crate::io::input::{Dataset, Reading, Wanted};
+use crate::plan::{Fitting, StepRecord};
+use crate::recipe::{Recipe, TargetSpec};
+use crate::transform::{Sink, Watched};
+
+/// A fitted recipe. Nodes are named by their position in `nodes`.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Fitted {
+    pub name: String,
+    pub seed: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub target: Option<TargetSpec>,
+    pub reading: Reading,
+    pub steps: Vec<StepRecord>,
+    pub outputs: Vec<Output>,
+    /// Some output was folded in training, so training rows must not be applied to.
+    pub folded: bool,
+    /// Boolean: the rows that `apply` keeps.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    rows: Option<usize>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    watches: Vec<StoredWatch>,
+    nodes: Vec<FlatNode>,
+    #[serde(skip)]
+    tables: Vec<Constant>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Output {
+    #[serde(with = "format::field")]
+    pub field: FieldRef,
+    pub kind: Kind,
+    pub role: Role,
+    /// The ids of the steps on the way to it.
+    pub steps: Vec<String>,
+    pub node: usize,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+struct StoredWatch {
+    step: String,
+    column: String,
+    problem: String,
+    fatal: bool,
+    node: usize,
+    rows: Option<usize>,
+}
+
+/// The graph of a [`Fitted`], ready to run.
+pub struct Replay<'a> {
+    fitted: &'a Fitted,
+    pub nodes: Vec<Node>,
+}
+
+impl Fitted {
+    pub fn new(recipe: &Recipe, reading: Reading, fitting: &Fitting) -> Self {
+        let mut graph = Flat::for_replay();
+        let columns = &fitting.table.columns;
+        let output = |column: &crate::column::Column| Output {
+            field: column.field(),
+            kind: column.kind,
+            role: column.role,
+            steps: column.lineage.clone(),
+            node: graph.add(&column.node),
+        };
+        let outputs = columns.iter().map(output).collect();
+        let rows = fitting.table.rows.kept_elsewhere.0.as_ref().map(|rows| graph.add(rows));
+        let watch = |watch: &crate::steps::Watch| {
+            Some(StoredWatch {
+                node: graph.position(&watch.node)?,
+                rows: watch.rows.kept_elsewhere.0.as_ref().map(|rows| graph.add(rows)),
+                step: watch.step.clone(),
+                column: watch.column.clone(),
+                problem: watch.problem.clone(),
+                fatal: watch.fatal,
+            })
+        };
+        Self {
+            name: recipe.name.clone(),
+            seed: recipe.seed,
+            target: recipe.target.clone(),
+            steps: fitting.steps.clone(),
+            folded: columns.iter().any(|column| column.node.taint().folded),
+            watches: fitting.watches.iter().filter_map(watch).collect(),
+            nodes: graph.nodes,
+            tables: graph.tables,
+            reading,
+            outputs,
+            rows,
+        }
+    }
+
+    pub fn replay(&self) -> Result<Replay<'_>> {
+        Ok(Replay { fitted: self, nodes: Flat::new(self.nodes.clone(), self.tables.clone()).build()? })
+    }
+}
+
+impl Replay<'_> {
+    /// The input columns that it reads. The target is optional unless a feature or a filter rests on it.
+    pub fn wanted(&self) -> Vec<Wanted> {
+        let Fitted { outputs, rows, .. } = self.fitted;
+        let essential = outputs.iter().filter(|output| output.role != Role::Target).map(|output| output.node).chain(*rows);
+        let required: HashSet<_> = Node::walk(essential.map(|node| &self.nodes[node])).into_iter().map(Node::id).collect();
+        let taken_as_is = self.nodes.iter().filter(|node| node.op_as::<AsNumber>().is_none()).flat_map(Node::inputs);
+        let typed: HashSet<_> = taken_as_is.chain(outputs.iter().map(|output| &self.nodes[output.node])).map(Node::id).collect();
+        let wanted = |node: &Node| {
+            Some(Wanted {
+                name: node.source_name()?.to_owned(),
+                data_type: node.data_type().clone(),
+                any_number: !typed.contains(&node.id()) && crate::arrays::is_number(node.data_type()),
+                required: required.contains(&node.id()),
+            })
+        };
+        self.nodes.iter().filter_map(wanted).collect()
+    }
+
+    /// The output and the watches, less those of a target that `dataset` lacks.
+    pub fn roots(&self, dataset: &Dataset) -> (Sink, Vec<Watched>) {
+        let present: HashSet<&str> = dataset.schema().fields().iter().map(|field| field.name().as_str()).collect();
+        let readable = |node: usize| {
+            Node::walk([&self.nodes[node]]).into_iter().filter_map(Node::source_name).all(|name| present.contains(name))
+        };
+        let rows = |node: Option<usize>| Rows(node.map(|node| self.nodes[node].clone()));
+        let outputs = self.fitted.outputs.iter().filter(|output| output.role != Role::Target || readable(output.node));
+        let columns = outputs.map(|output| (output.field.clone(), self.nodes[output.node].clone())).collect();
+        let watched = |watch: &StoredWatch| Watched {
+            step: watch.step.clone(),
+            column: watch.column.clone(),
+            problem: watch.problem.clone(),
+            fatal: watch.fatal,
+            node: self.nodes[watch.node].clone(),
+            rows: rows(watch.rows),
+        };
+        let watches = self.fitted.watches.iter().filter(|watch| readable(watch.node)).map(watched).collect();
+        (Sink { folder: "", columns, rows: rows(self.fitted.rows) }, watches)
+    }
+}

@@ -1,0 +1,59 @@
+//! From a recipe and an input's schema to a fitted graph.
+
+mod check;
+mod describe;
+mod edits;
+mod fit;
+mod picker;
+mod source;
+mod split;
+
+pub use describe::{Description, describe};
+pub use fit::{Fitting, StepRecord};
+
+use crate::column::{Shape, Sketch, Table};
+use crate::io::input::Dataset;
+use crate::recipe::{Recipe, StepEntry};
+use crate::steps::{Journal, Setting, Target};
+use crate::{Error, Result};
+
+/// A recipe that has been checked against its input's columns.
+pub struct Plan<'r> {
+    pub recipe: &'r Recipe,
+    /// The input, with its roles and the target's transform.
+    source: Table,
+    source_journal: Journal,
+    target: Option<Target>,
+    steps: Vec<Planned<'r>>,
+    /// What is known of the output.
+    shape: Shape,
+}
+
+struct Planned<'r> {
+    entry: &'r StepEntry,
+    setting: Setting,
+    picker: picker::Picker,
+    keep_source: bool,
+    /// The columns that it may take and make.
+    takes: Vec<Sketch>,
+    makes: Vec<Sketch>,
+}
+
+impl<'r> Plan<'r> {
+    /// Reports every error that no data could make right.
+    pub fn new(recipe: &'r Recipe, dataset: &Dataset) -> Result<Self> {
+        let mut errors = Vec::new();
+        let (source, target, source_journal) = source::bind(recipe, dataset, &mut errors);
+        let mut shape = Shape { columns: source.columns.iter().map(Sketch::from).collect() };
+        let steps = check::steps(recipe, &mut shape, &mut errors);
+        Error::all(errors)?;
+        Ok(Self { recipe, source, source_journal, target, steps, shape })
+    }
+}
+
+impl Planned<'_> {
+    /// Names this step in an error, and puts the error at its place in the recipe.
+    fn blame(&self, error: Error) -> Error {
+        self.entry.at.locate(error.context(&self.entry.id))
+    }
+}

@@ -1,0 +1,4 @@
+//! Missing values and outliers.
+
+pub mod impute;
+pub mod outliers;

@@ -1,0 +1,5 @@
+//! Steps on numbers.
+
+pub mod bin;
+pub mod clip;
+pub mod scale;

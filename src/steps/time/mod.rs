@@ -1,0 +1,3 @@
+//! Time and place.
+
+pub mod lag;
