@@ -42,7 +42,9 @@ fn words(array: &ArrayRef, memo: &mut Memo) -> Result<ScalarBuffer<i64>> {
             let (lists, offsets) = (array.as_list::<i32>(), array.as_list::<i32>().value_offsets());
             let first = offsets[0] as usize;
             let items = words(&lists.values().slice(first, offsets[lists.len()] as usize - first), memo)?;
-            let hash = |ends: &[i32]| xxh3_64(bytemuck::cast_slice(&items[ends[0] as usize - first..ends[1] as usize - first]));
+            let hash = |ends: &[i32]| {
+                xxh3_64(bytemuck::cast_slice(&items[ends[0] as usize - first..ends[1] as usize - first]))
+            };
             offsets.windows(2).map(|ends| hash(ends) as i64).collect()
         }
         DataType::Struct(_) => {
@@ -52,14 +54,21 @@ fn words(array: &ArrayRef, memo: &mut Memo) -> Result<ScalarBuffer<i64>> {
             }
             combined.into()
         }
-        simple if simple.is_integer() || matches!(simple, DataType::Utf8 | DataType::Boolean | DataType::Date32 | DataType::Timestamp(..)) => {
+        simple
+            if simple.is_integer()
+                || matches!(
+                    simple,
+                    DataType::Utf8 | DataType::Boolean | DataType::Date32 | DataType::Timestamp(..)
+                ) =>
+        {
             match Keys::of(array)? {
                 Keys::Words(words) => words.values().clone(),
                 text => text.fingerprints().into(),
             }
         }
         other if RowConverter::supports_fields(&[SortField::new(other.clone())]) => {
-            let rows = RowConverter::new(vec![SortField::new(other.clone())])?.convert_columns(std::slice::from_ref(array))?;
+            let rows =
+                RowConverter::new(vec![SortField::new(other.clone())])?.convert_columns(std::slice::from_ref(array))?;
             rows.iter().map(|row| xxh3_64(row.as_ref()) as i64).collect()
         }
         _ => (0..array.len()).map(|row| xxh3_64(super::spell(array, row).as_bytes()) as i64).collect(),

@@ -49,7 +49,9 @@ impl Cli {
 /// A line on standard output. A reader that has seen enough, such as `head`, is no failure.
 fn print(line: impl Display) -> Result<()> {
     match writeln!(io::stdout().lock(), "{line}") {
-        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::io("write to", "standard output".as_ref(), cause)),
+        Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => {
+            Err(Error::io("write to", "standard output".as_ref(), cause))
+        }
         _ => Ok(()),
     }
 }

@@ -58,14 +58,21 @@ impl Running {
     /// Runs a command under a progress bar, and reports how it went.
     pub fn execute(self, command: impl FnOnce(&Runner) -> Result<Summary>) -> Result<()> {
         let limit = self.memory_limit.map(|size| size.as_u64() as usize);
-        let runner = Runner { resources: Resources::new(self.threads.map(usize::from), limit, self.spill_dir), ..Runner::default() };
+        let runner = Runner {
+            resources: Resources::new(self.threads.map(usize::from), limit, self.spill_dir),
+            ..Runner::default()
+        };
         let started = Instant::now();
         let summary = progress::showing(&runner.progress, !self.quiet, || command(&runner))?;
         if !self.quiet {
             summary.notes.iter().for_each(say);
             summary.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
             if let Some(output) = &summary.output {
-                say(format_args!("wrote {output} in {:.2} s, digest {}", started.elapsed().as_secs_f64(), summary.digest));
+                say(format_args!(
+                    "wrote {output} in {:.2} s, digest {}",
+                    started.elapsed().as_secs_f64(),
+                    summary.digest
+                ));
             }
         }
         // Last on either stream, since Airflow keeps the last line.

@@ -1,10 +1,10 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
+use featmill::Result;
 use featmill::commands::{self, Runner};
 use featmill::engine::describe_pass;
 use featmill::resources::BLOCK_ROWS;
-use featmill::Result;
 use serde_json::json;
 
 use super::options::Vars;

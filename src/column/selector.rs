@@ -61,7 +61,8 @@ impl Criteria {
     pub fn check(&self) -> Result<()> {
         for (key, globs) in [("match", &self.matching), ("except", &self.except)] {
             for glob in globs.iter() {
-                Pattern::new(glob).map_err(|e| Error::recipe(format!("`{glob}` is not a glob: {}", e.msg)).in_option(key))?;
+                Pattern::new(glob)
+                    .map_err(|e| Error::recipe(format!("`{glob}` is not a glob: {}", e.msg)).in_option(key))?;
             }
         }
         Ok(())
@@ -69,9 +70,11 @@ impl Criteria {
 
     /// `None` stands for a name or kind that is not known yet, and so might match.
     pub fn admits(&self, name: Option<&str>, kind: Option<Kind>, touched_by: &[String]) -> bool {
-        let any = |globs: &[String], name| globs.iter().any(|glob| Pattern::new(glob).is_ok_and(|glob| glob.matches(name)));
+        let any =
+            |globs: &[String], name| globs.iter().any(|glob| Pattern::new(glob).is_ok_and(|glob| glob.matches(name)));
         (self.kind.is_empty() || kind.is_none_or(|kind| self.kind.contains(&kind)))
             && (self.from.is_empty() || self.from.iter().any(|id| touched_by.contains(id)))
-            && name.is_none_or(|name| (self.matching.is_empty() || any(&self.matching, name)) && !any(&self.except, name))
+            && name
+                .is_none_or(|name| (self.matching.is_empty() || any(&self.matching, name)) && !any(&self.except, name))
     }
 }

@@ -40,7 +40,14 @@ pub struct Sketch {
 impl Sketch {
     /// A feature that the step `id` makes.
     pub fn made(name: impl Into<String>, presence: Presence, kind: Option<Kind>, id: &str) -> Self {
-        Self { name: name.into(), presence, kind, role: Role::Feature, data_type: None, touched_by: vec![id.to_owned()] }
+        Self {
+            name: name.into(),
+            presence,
+            kind,
+            role: Role::Feature,
+            data_type: None,
+            touched_by: vec![id.to_owned()],
+        }
     }
 
     /// Its name, unless it is a family.

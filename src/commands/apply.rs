@@ -14,7 +14,12 @@ use crate::io::input::Dataset;
 use crate::io::publish::{Command, Publication};
 use crate::transform::{Destination, Written, transform};
 
-fn replay(replay: &Replay<'_>, dataset: &Arc<Dataset>, to: Destination<'_>, runner: &Runner) -> Result<(Vec<Written>, Vec<String>)> {
+fn replay(
+    replay: &Replay<'_>,
+    dataset: &Arc<Dataset>,
+    to: Destination<'_>,
+    runner: &Runner,
+) -> Result<(Vec<Written>, Vec<String>)> {
     let (engine, (sink, watches)) = (runner.engine(dataset, usize::MAX)?, replay.roots(dataset));
     runner.progress.begin("writing");
     engine.begin_last_passes();
@@ -39,9 +44,14 @@ pub fn apply(run: &Path, input: &[PathBuf], output: &Path, runner: &Runner) -> R
 }
 
 /// Replays a fit on rows in memory. Returns the output, and any warnings.
-pub fn apply_batches(fitted: &Fitted, schema: SchemaRef, batches: Vec<RecordBatch>, runner: &Runner) -> Result<(Written, Vec<String>)> {
+pub fn apply_batches(
+    fitted: &Fitted,
+    schema: SchemaRef,
+    batches: Vec<RecordBatch>,
+    runner: &Runner,
+) -> Result<(Written, Vec<String>)> {
     let graph = fitted.replay()?;
-    let dataset = Arc::new(Dataset::from_batches(schema, batches)?.bind(&graph.wanted())?);
+    let dataset = Arc::new(Dataset::from_batches_as(schema, batches, &fitted.reading, &graph.wanted())?);
     let (mut written, warnings) = replay(&graph, &dataset, Destination::Memory, runner)?;
     Ok((written.remove(0), warnings))
 }

@@ -17,11 +17,11 @@ pub use profile::profile;
 pub use run::{Trained, run, train};
 pub use validate::{plan, validate};
 
+use crate::Result;
 use crate::engine::{Engine, Placement, Progress};
 use crate::io::input::Dataset;
 use crate::resources::Resources;
 use crate::transform::{Written, digest};
-use crate::Result;
 
 /// How a command runs. Nothing here can change its result.
 #[derive(Clone, Default)]
@@ -68,8 +68,17 @@ impl Summary {
 }
 
 /// What every manifest holds.
-fn manifest(runner: &Runner, dataset: &Dataset, written: &[Written], summary: &Summary, started: Instant) -> Map<String, Value> {
-    let folders: Map<_, _> = written.iter().map(|sink| (if sink.folder.is_empty() { "." } else { sink.folder }.to_owned(), sink.rows.into())).collect();
+fn manifest(
+    runner: &Runner,
+    dataset: &Dataset,
+    written: &[Written],
+    summary: &Summary,
+    started: Instant,
+) -> Map<String, Value> {
+    let folders: Map<_, _> = written
+        .iter()
+        .map(|sink| (if sink.folder.is_empty() { "." } else { sink.folder }.to_owned(), sink.rows.into()))
+        .collect();
     let entries = [
         ("featmill", env!("CARGO_PKG_VERSION").into()),
         ("inputs", json!(dataset.files())),

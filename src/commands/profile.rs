@@ -33,7 +33,10 @@ pub fn profile(input: InputSpec, target: Option<&str>, output: &Path, runner: &R
         rows: dataset.rows() as u64,
         columns: dataset.schema().fields().len(),
         output: Some(output.display().to_string()),
-        digest: format!("{:016x}", xxhash_rust::xxh3::xxh3_64(json!(fitting.reports["profile"]).to_string().as_bytes())),
+        digest: format!(
+            "{:016x}",
+            xxhash_rust::xxh3::xxh3_64(json!(fitting.reports["profile"]).to_string().as_bytes())
+        ),
         warnings: dataset.warnings(),
         notes: Vec::new(),
     };

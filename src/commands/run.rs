@@ -38,7 +38,8 @@ pub fn train(recipe: &Recipe, dataset: &Arc<Dataset>, to: Destination<'_>, runne
     engine.begin_last_passes();
     let sinks = sinks(&fitting);
     let needed: HashSet<_> = Node::walk(sinks.iter().flat_map(Sink::nodes)).into_iter().map(Node::id).collect();
-    let watches: Vec<_> = fitting.watches.iter().filter(|watch| needed.contains(&watch.node.id())).map(watched).collect();
+    let watches: Vec<_> =
+        fitting.watches.iter().filter(|watch| needed.contains(&watch.node.id())).map(watched).collect();
     let (written, faults) = engine.drive(transform(&stats, &sinks, &watches, to))?;
     let warnings = [dataset.warnings(), fitting.warnings.clone(), faults].concat();
     Ok(Trained { fitted: Fitted::new(recipe, dataset.reading(), &fitting), fitting, written, warnings, fit_time })
@@ -58,7 +59,9 @@ fn sinks(fitting: &Fitting) -> Vec<Sink> {
 fn watched(watch: &Watch) -> Watched {
     let Watch { step, column, node, rows, problem, fatal } = watch.clone();
     let rows = match rows.holdout() {
-        Some(holdout) if rows.kept_in_training.0.is_some() => Rows(Some(ops::any_of(rows.training().0.into_iter().chain(holdout.0).collect()))),
+        Some(holdout) if rows.kept_in_training.0.is_some() => {
+            Rows(Some(ops::any_of(rows.training().0.into_iter().chain(holdout.0).collect())))
+        }
         _ => rows.kept_in_training,
     };
     Watched { step, column, problem, fatal, node, rows }
@@ -66,12 +69,16 @@ fn watched(watch: &Watch) -> Watched {
 
 pub fn run(recipe: &Recipe, runner: &Runner) -> Result<Summary> {
     let started = Instant::now();
-    let output = recipe.output.as_ref().ok_or_else(|| recipe.at.locate(Error::recipe("give `output` in the recipe, or `--output`")))?;
+    let output = recipe
+        .output
+        .as_ref()
+        .ok_or_else(|| recipe.at.locate(Error::recipe("give `output` in the recipe, or `--output`")))?;
     let inputs: Vec<_> = recipe.tables.values().chain([&recipe.input]).flat_map(|input| input.paths.clone()).collect();
     let publication = Publication::begin(&output.path, Command::Run, &inputs)?;
     runner.progress.begin("reading");
     let dataset = Arc::new(Dataset::open(&recipe.input, &runner.resources)?);
-    let to = Destination::Files { root: publication.dir(), codec: output.compression, rows_per_file: output.rows_per_file };
+    let to =
+        Destination::Files { root: publication.dir(), codec: output.compression, rows_per_file: output.rows_per_file };
     let Trained { fitted, fitting, written, warnings, fit_time } = train(recipe, &dataset, to, runner)?;
 
     fitted.save(&publication.dir().join("fitted"), &runner.resources)?;
@@ -97,6 +104,10 @@ fn notes(dataset: &Dataset, fitting: &Fitting, written: &[Written]) -> Vec<Strin
         notes.push(format!("{:width$}  {change}{} columns", step.id, step.columns));
         columns = step.columns;
     }
-    notes.extend(written.iter().map(|sink| format!("{:width$}  {} rows, {} columns", sink.folder, sink.rows, sink.digests.len())));
+    notes.extend(
+        written
+            .iter()
+            .map(|sink| format!("{:width$}  {} rows, {} columns", sink.folder, sink.rows, sink.digests.len())),
+    );
     notes
 }

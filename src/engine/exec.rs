@@ -36,7 +36,11 @@ struct PassExec {
 }
 
 impl PassExec {
-    fn over(units: &[Range<usize>], label: impl Fn() -> String + Send + Sync + 'static, scan: Arc<Scan>) -> Result<Self> {
+    fn over(
+        units: &[Range<usize>],
+        label: impl Fn() -> String + Send + Sync + 'static,
+        scan: Arc<Scan>,
+    ) -> Result<Self> {
         let partition = |unit: &Range<usize>| {
             let ends = [unit.start, unit.end].map(|end| Arc::new(UInt64Array::from(vec![end as u64])) as _);
             Ok(vec![RecordBatch::try_new(Arc::clone(&UNITS), ends.to_vec())?])

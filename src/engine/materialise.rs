@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{Array, ArrayRef, AsArray, UInt32Array, new_null_array};
+use arrow::array::{ArrayRef, AsArray, UInt32Array, new_null_array};
 use arrow::compute::{interleave, take};
 use arrow::datatypes::{DataType, Int64Type};
 
@@ -61,8 +61,10 @@ pub(super) async fn materialise(node: Node, stats: Stats, workspace: Arc<Workspa
     for slice in runs(&sizes, resources.memory.limit() / 4 / row_bytes, false) {
         let rows: usize = sizes[slice.clone()].iter().map(|&size| size as usize).sum();
         let whole = slice.len() == groups.size;
-        let wanted: Vec<_> = [groups.node.clone(), time.clone(), position()].into_iter().chain(values.to_vec()).collect();
-        let columns = if whole { timed.clone() } else { timed.only(&groups.within(slice.clone())) }.collect(&wanted).await?;
+        let wanted: Vec<_> =
+            [groups.node.clone(), time.clone(), position()].into_iter().chain(values.to_vec()).collect();
+        let columns =
+            if whole { timed.clone() } else { timed.only(&groups.within(slice.clone())) }.collect(&wanted).await?;
         let held = resources.memory.reserve("sorting a window's largest group");
         held.resize(rows * row_bytes)?;
         let (results, places) = compute(&node, &columns, &sizes[slice.clone()], slice.start, resources)?;

@@ -50,7 +50,8 @@ impl Pass {
         scratch.resize((widest + 4) * 8 * workspace.dataset.rows().min(BLOCK_ROWS))?;
 
         let mut evaluator = Evaluator::new(workspace, self.fills_cache);
-        let mut scans: Vec<_> = self.requests.iter().map(|request| Scan::start(request, &mut evaluator, workspace)).collect();
+        let mut scans: Vec<_> =
+            self.requests.iter().map(|request| Scan::start(request, &mut evaluator, workspace)).collect();
         for number in blocks {
             if workspace.progress.is_stopped() {
                 return Err(Error::new(ErrorKind::Io, "stopped"));
@@ -158,7 +159,12 @@ impl From<Pass> for FlatPass {
             rows: request.rows.0.map(|rows| graph.add(&rows)),
             statistic: request.statistic,
         };
-        Self { requests: pass.requests.into_iter().map(flatten).collect(), graph, blocks, fills_cache: pass.fills_cache }
+        Self {
+            requests: pass.requests.into_iter().map(flatten).collect(),
+            graph,
+            blocks,
+            fills_cache: pass.fills_cache,
+        }
     }
 }
 
@@ -178,6 +184,9 @@ impl TryFrom<FlatPass> for Pass {
                 blocks: flat.blocks.clone(),
             })
         };
-        Ok(Self { requests: flat.requests.into_iter().map(build).collect::<Result<_>>()?, fills_cache: flat.fills_cache })
+        Ok(Self {
+            requests: flat.requests.into_iter().map(build).collect::<Result<_>>()?,
+            fills_cache: flat.fills_cache,
+        })
     }
 }

@@ -173,7 +173,9 @@ impl Engine {
             let mut again = Vec::new();
             for (one, answer) in waiting.into_iter().zip(answers) {
                 match answer {
-                    Err(Error { kind: ErrorKind::Memory, .. }) if !alone => again.push(Group { waiting: vec![one], alone: true }),
+                    Err(Error { kind: ErrorKind::Memory, .. }) if !alone => {
+                        again.push(Group { waiting: vec![one], alone: true })
+                    }
                     answer => drop(one.reply.send(answer)),
                 }
             }

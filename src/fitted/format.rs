@@ -27,7 +27,8 @@ impl Fitted {
     /// Writes `fitted.json` and the large tables into a folder.
     pub fn save(&self, folder: &Path, resources: &Resources) -> Result<()> {
         std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
-        let tables = resources.map(self.tables.len(), |index| StoredTable::save(self.tables[index].array(), index, folder));
+        let tables =
+            resources.map(self.tables.len(), |index| StoredTable::save(self.tables[index].array(), index, folder));
         let tables = tables.into_iter().collect::<Result<Vec<_>>>()?;
         let mut document = Map::from_iter([("format".to_owned(), FORMAT.into())]);
         if let Value::Object(own) = serde_json::to_value(self).map_err(Error::data)? {
@@ -50,15 +51,20 @@ impl Fitted {
             Some(FORMAT) => {}
             Some(newer) if newer > FORMAT => {
                 let path = path.display();
-                return Err(Error::data(format!("{path} has format {newer}, and this featmill reads up to {FORMAT}; upgrade featmill")));
+                return Err(Error::data(format!(
+                    "{path} has format {newer}, and this featmill reads up to {FORMAT}; upgrade featmill"
+                )));
             }
             _ => return Err(damaged(&"it names no format")),
         }
         if document.shift_remove("digest") != Some(content_digest(&document).into()) {
             return Err(damaged(&"it does not match its digest; to change it, run the recipe again"));
         }
-        let tables: Vec<StoredTable> = serde_json::from_value(document.remove("tables").unwrap_or_default()).map_err(|e| damaged(&e))?;
-        let unknown = |cause| Error::data(format!("cannot read {}, which a newer featmill may have written: {cause}", path.display()));
+        let tables: Vec<StoredTable> =
+            serde_json::from_value(document.remove("tables").unwrap_or_default()).map_err(|e| damaged(&e))?;
+        let unknown = |cause| {
+            Error::data(format!("cannot read {}, which a newer featmill may have written: {cause}", path.display()))
+        };
         let fitted: Self = serde_json::from_value(document.into()).map_err(unknown)?;
         Ok(Self { tables: tables.iter().map(|table| table.load(&folder)).collect::<Result<_>>()?, ..fitted })
     }
@@ -66,14 +72,21 @@ impl Fitted {
     /// The folder that holds `fitted.json`: `run/fitted`, or `run` itself.
     pub fn folder(run: &Path) -> Result<std::path::PathBuf> {
         let found = [run.join("fitted"), run.to_owned()].into_iter().find(|folder| folder.join(FILE).is_file());
-        found.ok_or_else(|| Error::data(format!("{} is neither a run folder nor a copy of its fitted/: it has no {FILE}", run.display())))
+        found.ok_or_else(|| {
+            Error::data(format!(
+                "{} is neither a run folder nor a copy of its fitted/: it has no {FILE}",
+                run.display()
+            ))
+        })
     }
 }
 
 /// A line for each item of a list, so that a diff shows which node or table moved.
 fn layout(document: &Map<String, Value>) -> String {
     let entry = |(key, value): (&String, &Value)| match value {
-        Value::Array(items) if !items.is_empty() => format!("  \"{key}\": [\n    {}\n  ]", itertools::join(items, ",\n    ")),
+        Value::Array(items) if !items.is_empty() => {
+            format!("  \"{key}\": [\n    {}\n  ]", itertools::join(items, ",\n    "))
+        }
         value => format!("  \"{key}\": {value}"),
     };
     format!("{{\n{}\n}}\n", itertools::join(document.iter().map(entry), ",\n"))

@@ -113,10 +113,13 @@ impl Replay<'_> {
     /// The input columns that it reads. The target is optional unless a feature or a filter rests on it.
     pub fn wanted(&self) -> Vec<Wanted> {
         let Fitted { outputs, rows, .. } = self.fitted;
-        let essential = outputs.iter().filter(|output| output.role != Role::Target).map(|output| output.node).chain(*rows);
-        let required: HashSet<_> = Node::walk(essential.map(|node| &self.nodes[node])).into_iter().map(Node::id).collect();
+        let essential =
+            outputs.iter().filter(|output| output.role != Role::Target).map(|output| output.node).chain(*rows);
+        let required: HashSet<_> =
+            Node::walk(essential.map(|node| &self.nodes[node])).into_iter().map(Node::id).collect();
         let taken_as_is = self.nodes.iter().filter(|node| node.op_as::<AsNumber>().is_none()).flat_map(Node::inputs);
-        let typed: HashSet<_> = taken_as_is.chain(outputs.iter().map(|output| &self.nodes[output.node])).map(Node::id).collect();
+        let typed: HashSet<_> =
+            taken_as_is.chain(outputs.iter().map(|output| &self.nodes[output.node])).map(Node::id).collect();
         let wanted = |node: &Node| {
             Some(Wanted {
                 name: node.source_name()?.to_owned(),

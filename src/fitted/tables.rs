@@ -39,7 +39,9 @@ enum Values {
 impl StoredTable {
     pub fn save(table: &ArrayRef, index: usize, folder: &Path) -> Result<Self> {
         let values = match Some(table.data_type()).filter(|_| table.len() <= MOST_INLINE) {
-            Some(DataType::Utf8) => Values::Strings(table.as_string::<i32>().iter().map(|text| text.map(str::to_owned)).collect()),
+            Some(DataType::Utf8) => {
+                Values::Strings(table.as_string::<i32>().iter().map(|text| text.map(str::to_owned)).collect())
+            }
             Some(DataType::Float64) => Values::Floats(table.as_primitive::<Float64Type>().iter().collect()),
             Some(whole) if whole.is_signed_integer() || *whole == DataType::Boolean => {
                 Values::Integers(cast(table, &DataType::Int64)?.as_primitive::<Int64Type>().iter().collect())
@@ -61,12 +63,14 @@ impl StoredTable {
             Values::Floats(values) => Arc::new(Float64Array::from_iter(values)),
             Values::File { name, digest: expected } => {
                 let path = folder.join(name);
-                let damaged = |cause: &dyn std::fmt::Display| Error::data(format!("cannot use {}: {cause}", path.display()));
+                let damaged =
+                    |cause: &dyn std::fmt::Display| Error::data(format!("cannot use {}: {cause}", path.display()));
                 let bytes = std::fs::read(&path).map_err(|cause| damaged(&cause))?;
                 if digest(&bytes) != *expected {
                     return Err(damaged(&"it is damaged, or from another run than fitted.json"));
                 }
-                let reader = ParquetRecordBatchReaderBuilder::try_new(Bytes::from(bytes)).and_then(|file| file.with_batch_size(1 << 20).build());
+                let reader = ParquetRecordBatchReaderBuilder::try_new(Bytes::from(bytes))
+                    .and_then(|file| file.with_batch_size(1 << 20).build());
                 let pieces = reader.map_err(|cause| damaged(&cause))?.map(|batch| Ok(batch?.column(0).clone()));
                 join(&pieces.collect::<Result<Vec<_>>>()?, &self.data_type)?
             }
@@ -77,7 +81,8 @@ impl StoredTable {
 
 fn to_parquet(table: &ArrayRef) -> parquet::errors::Result<Vec<u8>> {
     let batch = RecordBatch::try_from_iter_with_nullable([("value", table.clone(), table.logical_null_count() > 0)])?;
-    let plain = WriterProperties::builder().set_dictionary_enabled(false).set_statistics_enabled(EnabledStatistics::None);
+    let plain =
+        WriterProperties::builder().set_dictionary_enabled(false).set_statistics_enabled(EnabledStatistics::None);
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(plain.build()))?;
     writer.write(&batch)?;
     writer.into_inner()

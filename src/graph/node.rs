@@ -206,7 +206,8 @@ impl Node {
     pub fn sources(&self) -> Vec<String> {
         let mut flat = super::Flat::for_replay();
         flat.add(self);
-        let name = |node: super::FlatNode| if let Definition::Source(name) = node.definition { Some(name) } else { None };
+        let name =
+            |node: super::FlatNode| if let Definition::Source(name) = node.definition { Some(name) } else { None };
         flat.nodes.into_iter().filter_map(name).collect()
     }
 }

@@ -151,7 +151,9 @@ pub struct Comoments {
 impl Comoments {
     pub fn of(x: &[f64], y: &[f64]) -> Self {
         // Measuring from a row's own values keeps a constant column's mean exact.
-        let Some((&x0, &y0)) = x.iter().zip(y).find(|(x, y)| !x.is_nan() && !y.is_nan()) else { return Self::default() };
+        let Some((&x0, &y0)) = x.iter().zip(y).find(|(x, y)| !x.is_nan() && !y.is_nan()) else {
+            return Self::default();
+        };
         let [count, dx, dy] = Self::sums(x, y, [x0, y0], |present, dx, dy| [present, dx, dy]);
         let mean = [x0 + dx / count, y0 + dy / count];
         let [xx, yy, products] = Self::sums(x, y, mean, |_, dx, dy| [dx * dx, dy * dy, dx * dy]);

@@ -47,12 +47,25 @@ pub fn steps<'r>(recipe: &'r Recipe, shape: &mut Shape, errors: &mut Vec<Error>)
 
 fn placeholders(template: &str) -> Vec<String> {
     let mut found = Vec::new();
-    fill_template(template, |key| { found.push(key.to_owned()); String::new() }, str::to_owned);
+    fill_template(
+        template,
+        |key| {
+            found.push(key.to_owned());
+            String::new()
+        },
+        str::to_owned,
+    );
     found
 }
 
 /// Checks all but the columns that the step takes.
-fn options(entry: &StepEntry, setting: &Setting, recipe: &Recipe, shape: &Shape, earlier: &[Planned<'_>]) -> Vec<Error> {
+fn options(
+    entry: &StepEntry,
+    setting: &Setting,
+    recipe: &Recipe,
+    shape: &Shape,
+    earlier: &[Planned<'_>],
+) -> Vec<Error> {
     let (signature, mut errors) = (&setting.signature, Vec::new());
     if signature.needs_target && recipe.target.is_none() {
         errors.push(Error::recipe("it needs a `target` in the recipe"));
@@ -73,14 +86,17 @@ fn options(entry: &StepEntry, setting: &Setting, recipe: &Recipe, shape: &Shape,
         (Some(Make { template: default, .. }), Some(template)) => {
             let known = placeholders(default);
             for unknown in placeholders(template).into_iter().filter(|key| !known.contains(key)) {
-                let message = format!("`{{{unknown}}}` is not one of the placeholders in its default name, `{default}`");
+                let message =
+                    format!("`{{{unknown}}}` is not one of the placeholders in its default name, `{default}`");
                 errors.push(Error::recipe(message).in_option("name"));
             }
         }
         _ => {}
     }
     if signature.makes.is_empty() && entry.keep_source.is_some() {
-        errors.push(Error::recipe("it adds no columns from `columns`, so it takes no `keep_source`").in_option("keep_source"));
+        errors.push(
+            Error::recipe("it adds no columns from `columns`, so it takes no `keep_source`").in_option("keep_source"),
+        );
     }
     if let Some(Selector::Criteria(criteria)) = &entry.columns {
         errors.extend(criteria.check().err().map(|error| error.in_option("columns")));
@@ -101,7 +117,9 @@ fn pick(step: &mut Planned<'_>, shape: &Shape, errors: &mut Vec<Error>) {
         Err(error) => return errors.push(error.in_option("columns")),
     }
     let usable = |sketch: &Sketch| match &sketch.data_type {
-        _ if sketch.role == Role::Target && !signature.makes.is_empty() && !signature.looks_back => Err(edits::leak(&sketch.name)),
+        _ if sketch.role == Role::Target && !signature.makes.is_empty() && !signature.looks_back => {
+            Err(edits::leak(&sketch.name))
+        }
         Some(data_type) if signature.takes_numbers => require_number(&sketch.name, data_type),
         _ => Ok(()),
     };
@@ -122,16 +140,22 @@ fn pick(step: &mut Planned<'_>, shape: &Shape, errors: &mut Vec<Error>) {
     } else {
         step.takes = shape.columns.iter().filter(|sketch| step.picker.could_take(sketch)).cloned().collect();
         let certain = step.takes.iter().filter(|sketch| sketch.presence == Presence::Certain);
-        errors.extend(certain.filter_map(|sketch| usable(sketch).err()).take(1).map(|error| error.in_option("columns")));
+        errors
+            .extend(certain.filter_map(|sketch| usable(sketch).err()).take(1).map(|error| error.in_option("columns")));
     }
-    if step.takes.is_empty() && errors.len() == errors_before && !entry.optional && !matches!(step.picker, Picker::Nothing) {
+    if step.takes.is_empty()
+        && errors.len() == errors_before
+        && !entry.optional
+        && !matches!(step.picker, Picker::Nothing)
+    {
         errors.push(step.picker.found_nothing());
     }
 }
 
 /// What one template makes of one source, or of all of them if it has no `{column}`.
 fn sketch_made(template: &str, make: &Make, source: Option<&Sketch>, id: &str) -> Sketch {
-    let open = placeholders(template).iter().any(|key| key != "column" || source.is_none_or(|one| one.exact_name().is_none()));
+    let open =
+        placeholders(template).iter().any(|key| key != "column" || source.is_none_or(|one| one.exact_name().is_none()));
     let text = |text: &str| if open { Pattern::escape(text) } else { text.to_owned() };
     let placeholder = |key: &str| match source.filter(|_| key == "column") {
         Some(source) => source.exact_name().map_or_else(|| source.name.clone(), text),
@@ -142,7 +166,13 @@ fn sketch_made(template: &str, make: &Make, source: Option<&Sketch>, id: &str) -
         name = name.replace("**", "*");
     }
     let sure = make.certain && source.is_none_or(|one| one.presence == Presence::Certain && one.kind.is_some());
-    let presence = if open { Presence::Family } else if sure { Presence::Certain } else { Presence::Possible };
+    let presence = if open {
+        Presence::Family
+    } else if sure {
+        Presence::Certain
+    } else {
+        Presence::Possible
+    };
     Sketch::made(name, presence, make.kind.or(source.and_then(|one| one.kind)), id)
 }
 
@@ -164,18 +194,26 @@ fn advance(step: &mut Planned<'_>, shape: &mut Shape) -> Result<()> {
         step.makes.iter_mut().for_each(|made| made.presence = made.presence.max(Presence::Possible));
     }
 
-    let refusal = step.takes.iter().find(|sketch| rewrite.is_some() && sketch.role == Role::Id).map(|id| edits::untouchable(&id.name));
+    let refusal = step
+        .takes
+        .iter()
+        .find(|sketch| rewrite.is_some() && sketch.role == Role::Id)
+        .map(|id| edits::untouchable(&id.name));
     shape.columns.retain_mut(|sketch| {
         if !step.picker.could_take(sketch) || sketch.role != Role::Feature {
             return true;
         }
         if let Some(make) = rewrite {
             let known = sketch.kind.is_some() && sketch.presence != Presence::Family;
-            (sketch.data_type, sketch.kind) = (None, if make.kind.is_none() { sketch.kind } else { make.kind.filter(|_| known || make.kind == sketch.kind) });
+            (sketch.data_type, sketch.kind) = (
+                None,
+                if make.kind.is_none() { sketch.kind } else { make.kind.filter(|_| known || make.kind == sketch.kind) },
+            );
             sketch.touched_by.push(id.clone());
         }
         let goes = rewrite.is_none() && !signature.makes.is_empty() && !step.keep_source;
-        let unsure = signature.may_drop && !(goes && step.setting.named) || goes && sketch.exact_name().and(sketch.kind).is_none();
+        let unsure = signature.may_drop && !(goes && step.setting.named)
+            || goes && sketch.exact_name().and(sketch.kind).is_none();
         if unsure {
             sketch.presence = sketch.presence.max(Presence::Possible);
         }

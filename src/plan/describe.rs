@@ -38,7 +38,13 @@ pub fn describe(plan: &Plan<'_>) -> Description {
         let last = |sketch: &Sketch| sketch.touched_by.last().map_or("input", String::as_str).to_owned();
         let mut after = step.takes.iter().map(last).unique().collect_vec();
         after.extend(after.is_empty().then(|| "input".to_owned()));
-        StepOutline { id: step.entry.id.clone(), step: step.entry.name, after, takes: step.takes.clone(), makes: step.makes.clone() }
+        StepOutline {
+            id: step.entry.id.clone(),
+            step: step.entry.name,
+            after,
+            takes: step.takes.clone(),
+            makes: step.makes.clone(),
+        }
     };
     let pass = |stage: &[Planned<'_>]| {
         let asking = stage.iter().filter(|step| !step.setting.signature.asks.is_empty()).collect_vec();
@@ -60,7 +66,8 @@ pub fn describe(plan: &Plan<'_>) -> Description {
 /// Some names, with a mark on those that are known only after fit.
 fn list(columns: &[Sketch]) -> String {
     const SHOWN: usize = 8;
-    let name = |sketch: &Sketch| format!("{}{}", sketch.name, if sketch.presence == Presence::Certain { "" } else { "?" });
+    let name =
+        |sketch: &Sketch| format!("{}{}", sketch.name, if sketch.presence == Presence::Certain { "" } else { "?" });
     let more = (columns.len() > SHOWN).then(|| format!("and {} more", columns.len() - SHOWN));
     columns.iter().take(SHOWN).map(name).chain(more).join(", ")
 }
@@ -68,15 +75,21 @@ fn list(columns: &[Sketch]) -> String {
 impl Description {
     /// `plans` has the DataFusion plan of each pass, and then of the one that writes the output.
     pub fn text(&self, rows: usize, plans: &[String]) -> String {
-        let mut lines = vec![format!("{}: {rows} rows of {}", self.name, list(&self.input)), "\nSteps (? is known after fit)".to_owned()];
+        let mut lines = vec![
+            format!("{}: {rows} rows of {}", self.name, list(&self.input)),
+            "\nSteps (? is known after fit)".to_owned(),
+        ];
         for step in &self.steps {
             let kind = if step.id == step.step { String::new() } else { format!(" ({})", step.step) };
             lines.push(format!("  {}{kind}, after {}", step.id, step.after.join(", ")));
-            let columns = [("takes", &step.takes), ("makes", &step.makes)].into_iter().filter(|(_, columns)| !columns.is_empty());
+            let columns =
+                [("takes", &step.takes), ("makes", &step.makes)].into_iter().filter(|(_, columns)| !columns.is_empty());
             lines.extend(columns.map(|(verb, columns)| format!("    {verb} {}", list(columns))));
         }
         lines.push("\nPasses".to_owned());
-        let title = |pass: &PassOutline| format!("{}{}", pass.steps.join(", "), if pass.by_column { ", a column at a time" } else { "" });
+        let title = |pass: &PassOutline| {
+            format!("{}{}", pass.steps.join(", "), if pass.by_column { ", a column at a time" } else { "" })
+        };
         let titles = self.passes.iter().map(title).chain([format!("write {}", list(&self.output))]);
         for ((number, title), plan) in (1..).zip(titles).zip(plans) {
             lines.push(format!("  {number}. {title}"));
@@ -87,8 +100,14 @@ impl Description {
 
     pub fn mermaid(&self) -> String {
         // Entity codes keep an id from being read as Mermaid or HTML.
-        let quoted = |id: &str| id.chars().map(|c| if c.is_alphanumeric() || c == '_' { c.into() } else { format!("#{};", c as u32) }).join("");
-        let node = |id: &String| self.steps.iter().position(|step| step.id == *id).map_or("input".to_owned(), |index| format!("s{index}"));
+        let quoted = |id: &str| {
+            id.chars()
+                .map(|c| if c.is_alphanumeric() || c == '_' { c.into() } else { format!("#{};", c as u32) })
+                .join("")
+        };
+        let node = |id: &String| {
+            self.steps.iter().position(|step| step.id == *id).map_or("input".to_owned(), |index| format!("s{index}"))
+        };
         let mut lines = vec!["flowchart TD".to_owned(), "  input[(input)]".to_owned()];
         for (index, step) in self.steps.iter().enumerate() {
             lines.push(format!("  s{index}[\"{}\"]", quoted(&step.id)));

@@ -33,7 +33,8 @@ pub fn clash(name: &str) -> Error {
 /// `unwanted` names the sources that go unless they were rewritten or spared. New columns are placed under `under`.
 pub fn apply(columns: &mut Vec<Placed>, edits: Vec<Edit>, unwanted: &[Column], under: &[usize]) -> Result<()> {
     let positions: HashMap<String, usize> = columns.iter().map(|placed| placed.column.name.clone()).zip(0..).collect();
-    let position = |name: &str| positions.get(name).copied().ok_or_else(|| Error::recipe(format!("there is no column `{name}`")));
+    let position =
+        |name: &str| positions.get(name).copied().ok_or_else(|| Error::recipe(format!("there is no column `{name}`")));
     let features = unwanted.iter().filter(|column| column.role == Role::Feature);
     let mut gone: HashSet<usize> = features.map(|column| position(&column.name)).collect::<Result<_>>()?;
     for (index, edit) in edits.into_iter().enumerate() {

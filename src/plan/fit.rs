@@ -55,7 +55,8 @@ struct Trace {
 impl Plan<'_> {
     pub async fn fit(self, stats: &Stats) -> Result<Fitting> {
         let Self { recipe, source, source_journal, target, steps, .. } = self;
-        let mut shared = Shared { seed: recipe.seed, target, split: SplitKeys::default(), tables: recipe.tables.clone() };
+        let mut shared =
+            Shared { seed: recipe.seed, target, split: SplitKeys::default(), tables: recipe.tables.clone() };
         let mut fitting = Fitting { table: source.clone(), watches: source_journal.watches, ..Fitting::default() };
         let first_learner = steps.iter().position(|step| step.setting.signature.learns).unwrap_or(steps.len());
         let mut windows = Vec::new();
@@ -92,7 +93,8 @@ impl Plan<'_> {
 
 /// Fits one table step, or a run of column steps in a lane per column. Returns the columns, and each step's trace.
 async fn fit_stage(stage: &[Planned<'_>], table: &Table, shared: &Shared, stats: &Stats) -> (Vec<Column>, Vec<Trace>) {
-    let placed = table.columns.iter().cloned().enumerate().map(|(index, column)| Placed { place: vec![0, index], column });
+    let placed =
+        table.columns.iter().cloned().enumerate().map(|(index, column)| Placed { place: vec![0, index], column });
     let all: Vec<Placed> = placed.collect();
     let selected: Vec<Column> = stage[0].take(&all).into_iter().map(|placed| placed.column).collect();
     let lanes = if stage[0].entry.step.by_column { all.into_iter().map(|one| vec![one]).collect() } else { vec![all] };
@@ -102,7 +104,8 @@ async fn fit_stage(stage: &[Planned<'_>], table: &Table, shared: &Shared, stats:
         let mut traces = Vec::new();
         for (index, step) in stage.iter().enumerate() {
             let (table, selected) = if index == 0 { (table, &selected[..]) } else { (&rows_alone, &[][..]) };
-            let trace = step.fit_lane(index + 1, &mut lane, || Fit::new(stats, shared, &step.setting, table, selected)).await;
+            let trace =
+                step.fit_lane(index + 1, &mut lane, || Fit::new(stats, shared, &step.setting, table, selected)).await;
             let failed = trace.fits.iter().any(|(_, journal)| journal.is_err());
             traces.push(trace);
             if failed {
@@ -165,7 +168,9 @@ impl Planned<'_> {
                 edits::apply(lane, std::mem::take(&mut journal.edits), unwanted, &[&[position], &place[..]].concat())?;
                 Ok(journal)
             });
-            let named = |error: Error| if self.entry.step.by_column { error.context(format!("`{}`", columns[0].name)) } else { error };
+            let named = |error: Error| {
+                if self.entry.step.by_column { error.context(format!("`{}`", columns[0].name)) } else { error }
+            };
             trace.fits.push((place, journal.map_err(named)));
         }
         trace.names = lane.iter().map(|placed| placed.column.name.clone()).collect();
@@ -176,13 +181,16 @@ impl Planned<'_> {
     fn judge(&self, mut trace: Trace, before: &Table) -> Result<Journal> {
         if let Picker::Names(names) = &self.picker
             && names.len() > trace.taken.len()
-            && let Some((name, rank)) = names.iter().filter(|(name, _)| !trace.taken.contains(name)).min_by_key(|(_, rank)| **rank)
+            && let Some((name, rank)) =
+                names.iter().filter(|(name, _)| !trace.taken.contains(name)).min_by_key(|(_, rank)| **rank)
         {
             let hint = match before.find(name) {
                 Ok(column) if column.name == *name => "; an earlier step dropped it".to_owned(),
                 _ => crate::error::nearest(name, &trace.names),
             };
-            return Err(Error::recipe(format!("there is no column `{name}`{hint}")).in_option(rank).in_option("columns"));
+            return Err(Error::recipe(format!("there is no column `{name}`{hint}"))
+                .in_option(rank)
+                .in_option("columns"));
         }
         if trace.fits.is_empty() && !self.entry.optional {
             return Err(self.picker.found_nothing());
@@ -217,7 +225,8 @@ impl Fitting {
         self.watches.extend(journal.watches);
         self.warnings.extend(journal.warnings);
         self.rows_after.push(self.table.rows.clone());
-        let (id, options, learned) = (step.entry.id.clone(), step.entry.options.clone(), journal.learned.into_iter().collect());
+        let (id, options, learned) =
+            (step.entry.id.clone(), step.entry.options.clone(), journal.learned.into_iter().collect());
         self.steps.push(StepRecord { id, step: step.entry.name.to_owned(), options, columns, learned });
     }
 }

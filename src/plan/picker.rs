@@ -17,7 +17,8 @@ pub enum Picker {
 impl Picker {
     /// For all but a list of names, which has to be looked up first.
     pub fn new(selector: Option<&Selector>, on: On) -> Result<Self> {
-        let of_kinds = |kinds: &[_], criteria| Self::Features(Criteria { kind: OneOrMany::Many(kinds.to_vec()), ..criteria });
+        let of_kinds =
+            |kinds: &[_], criteria| Self::Features(Criteria { kind: OneOrMany::Many(kinds.to_vec()), ..criteria });
         Ok(match (selector, on) {
             (None, On::Nothing) => Self::Nothing,
             (Some(_), On::Nothing) => return Err(Error::recipe("it takes no `columns`")),
@@ -38,7 +39,9 @@ impl Picker {
 
     /// If it takes the column: its position in the list of names, or 0 where table order counts.
     pub fn rank(&self, column: &Column) -> Option<usize> {
-        self.rank_of(Some(&column.name), column.role, |only| only.admits(Some(&column.name), Some(column.kind), &column.touched_by))
+        self.rank_of(Some(&column.name), column.role, |only| {
+            only.admits(Some(&column.name), Some(column.kind), &column.touched_by)
+        })
     }
 
     pub fn could_take(&self, sketch: &Sketch) -> bool {
@@ -58,9 +61,12 @@ impl Picker {
     /// The error for a step that found no column.
     pub fn found_nothing(&self) -> Error {
         let what = match self {
-            Self::Features(criteria) if !criteria.kind.is_empty() => format!("{} ", itertools::join(&*criteria.kind, " or ")),
+            Self::Features(criteria) if !criteria.kind.is_empty() => {
+                format!("{} ", itertools::join(&*criteria.kind, " or "))
+            }
             _ => String::new(),
         };
-        Error::recipe(format!("it finds no {what}column to work on; add `optional: true` if that is expected")).in_option("columns")
+        Error::recipe(format!("it finds no {what}column to work on; add `optional: true` if that is expected"))
+            .in_option("columns")
     }
 }

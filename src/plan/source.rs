@@ -11,22 +11,33 @@ pub fn bind(recipe: &Recipe, dataset: &Dataset, errors: &mut Vec<Error>) -> (Tab
     let column = |(position, field): (usize, &arrow::datatypes::FieldRef)| {
         let data_type = logical_type(field.data_type());
         let kind = if dataset.is_text(position) { Kind::Text } else { Kind::of(&data_type) };
-        Column { declared: Some(field.clone()), ..Column::new(field.name(), Node::source(field.name(), data_type), kind) }
+        Column {
+            declared: Some(field.clone()),
+            ..Column::new(field.name(), Node::source(field.name(), data_type), kind)
+        }
     };
     let mut columns: Vec<Column> = dataset.schema().fields().iter().enumerate().map(column).collect();
     let mut claim = |name: &str, role| -> Result<usize> {
         let position = find_name(name, columns.iter().map(|column| column.name.as_str()))?;
         match std::mem::replace(&mut columns[position].role, role) {
-            Role::Id if role == Role::Target => Err(Error::recipe(format!("`{name}` cannot be both an id and the target"))),
+            Role::Id if role == Role::Target => {
+                Err(Error::recipe(format!("`{name}` cannot be both an id and the target")))
+            }
             _ => Ok(position),
         }
     };
     for (index, name) in recipe.ids.iter().enumerate() {
-        errors.extend(claim(name, Role::Id).err().map(|error| recipe.at.locate(error.in_option(index).in_option("ids"))));
+        errors
+            .extend(claim(name, Role::Id).err().map(|error| recipe.at.locate(error.in_option(index).in_option("ids"))));
     }
     let mut journal = Journal::default();
-    let position = recipe.target.as_ref().map(|spec| claim(&spec.column, Role::Target).map_err(|e| e.in_option("column")));
-    let target = recipe.target.as_ref().zip(position).map(|(spec, position)| target(spec, &mut columns[position?], &mut journal));
+    let position =
+        recipe.target.as_ref().map(|spec| claim(&spec.column, Role::Target).map_err(|e| e.in_option("column")));
+    let target = recipe
+        .target
+        .as_ref()
+        .zip(position)
+        .map(|(spec, position)| target(spec, &mut columns[position?], &mut journal));
     let target = target.transpose().unwrap_or_else(|error| {
         errors.push(recipe.at.locate(error.in_option("target")));
         None

@@ -34,7 +34,13 @@ pub fn check(recipe: &Recipe, shape: &Shape, source: &Shape) -> Result<()> {
 }
 
 /// Marks the held-out rows in `table`.
-pub async fn bind(recipe: &Recipe, table: &mut Table, source: &Table, target: Option<&Target>, stats: &Stats) -> Result<SplitKeys> {
+pub async fn bind(
+    recipe: &Recipe,
+    table: &mut Table,
+    source: &Table,
+    target: Option<&Target>,
+    stats: &Stats,
+) -> Result<SplitKeys> {
     let Some(spec) = &recipe.split else { return Ok(SplitKeys::default()) };
     let bound = async {
         let [group, time] = keys(spec).map(|(option, name)| {
@@ -57,11 +63,18 @@ pub async fn bind(recipe: &Recipe, table: &mut Table, source: &Table, target: Op
     bound.await.map_err(|error| blame(recipe, error))
 }
 
-async fn held_out(spec: &SplitSpec, keys: &SplitKeys, salt: u64, target: Option<&Target>, stats: &Stats) -> Result<Node> {
+async fn held_out(
+    spec: &SplitSpec,
+    keys: &SplitKeys,
+    salt: u64,
+    target: Option<&Target>,
+    stats: &Stats,
+) -> Result<Node> {
     let share = spec.holdout.unwrap_or(0.0);
     if let Some(time) = &keys.time {
         if !time.data_type().is_temporal() && !is_number(time.data_type()) {
-            return Err(Error::recipe("`time` must be a date, a timestamp or a number; set it under `input.types`").in_option("time"));
+            return Err(Error::recipe("`time` must be a date, a timestamp or a number; set it under `input.types`")
+                .in_option("time"));
         }
         return match &spec.after {
             Some(after) => later_than(time, after),
@@ -108,7 +121,11 @@ fn later_than(time: &Node, after: &serde_json::Value) -> Result<Node> {
         DataType::Date32 | DataType::Date64 => DataType::Timestamp(TimeUnit::Microsecond, None),
         _ => DataType::Float64,
     };
-    let example = if compared_as.is_temporal() { "a date such as 2026-01-31 or 2026-01-31 12:00:00" } else { "a number of its type" };
+    let example = if compared_as.is_temporal() {
+        "a date such as 2026-01-31 or 2026-01-31 12:00:00"
+    } else {
+        "a number of its type"
+    };
     let unreadable = || Error::recipe(format!("`after` is {after}, but `time` needs {example}")).in_option("after");
     let after = from_json(after, &compared_as).ok_or_else(unreadable)?;
     Ok(Node::map_with(LaterThan, DataType::Boolean, [time.clone()], [Constant::new(after)]))

@@ -30,7 +30,9 @@ impl Stats {
         let (moments, rows) = (super::in_order(columns.iter().map(|c| self.moments(c))).await?, self.count().await?);
         let centres = moments.iter().map(|all| all.mean()).map(|mean| if mean.is_nan() { 0.0 } else { mean }).collect();
         let gappy = (0..columns.len()).filter(|&column| moments[column].count < rows).collect();
-        self.in_blocks(blocks).ask(AllPairs { centres, gappy }, columns.iter().map(Node::number).collect::<Vec<_>>()).await
+        self.in_blocks(blocks)
+            .ask(AllPairs { centres, gappy }, columns.iter().map(Node::number).collect::<Vec<_>>())
+            .await
     }
 }
 

@@ -58,7 +58,9 @@ impl Stats {
         }
         let counts = self.counts(&a.pair(b)?).await?;
         let cells = counts.iter().enumerate().filter(|(_, rows)| **rows > 0);
-        Ok(Arc::new(Joint(cells.map(|(cell, &rows)| ([cell / b.size, cell % b.size].map(|c| c as u32), rows)).collect())))
+        Ok(Arc::new(Joint(
+            cells.map(|(cell, &rows)| ([cell / b.size, cell % b.size].map(|c| c as u32), rows)).collect(),
+        )))
     }
 }
 

@@ -70,7 +70,8 @@ impl Stats {
     /// A table that is too large for memory is counted, and pruned, one slice of the values' hash at a time.
     pub async fn levels_within(&self, column: &Node, limits: LevelLimits) -> Result<Arc<Levels>> {
         let data_type = column.data_type();
-        let count = async |slice| self.ask(LevelCounts { data_type: data_type.clone(), limits, slice }, [column.clone()]).await;
+        let count =
+            async |slice| self.ask(LevelCounts { data_type: data_type.clone(), limits, slice }, [column.clone()]).await;
         let slices = Slice::each(count).await?;
         if let [whole] = &slices[..] {
             return Ok(Arc::clone(whole));

@@ -20,8 +20,8 @@ use futures::future::LocalBoxFuture;
 
 pub use comoments::Gram;
 pub use counts::Joint;
-pub use order::Extent;
 pub use levels::{LevelLimits, Levels};
+pub use order::Extent;
 pub(crate) use statistic::statistic;
 pub use statistic::{Answer, AnyStatistic, Block, Erased, Partial, Request, Statistic};
 pub use tree::Tree;

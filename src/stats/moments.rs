@@ -33,7 +33,8 @@ impl Stats {
 
     async fn moments_of(&self, column: &Node, classes: Option<&Codes>) -> Result<Vec<Moments>> {
         let (numbers, size) = (column.number(), classes.map_or(1, |classes| classes.size));
-        let lookup = numbers.op_as::<AsNumber>().map(|_| &numbers.inputs()[0]).filter(|n| n.op_as::<Lookup>().is_some());
+        let lookup =
+            numbers.op_as::<AsNumber>().map(|_| &numbers.inputs()[0]).filter(|n| n.op_as::<Lookup>().is_some());
         let Some(lookup) = lookup.filter(|n| n.tables()[0].array().len() * size <= CELLS_PER_ROW * self.input_rows())
         else {
             let inputs: Vec<_> = [numbers].into_iter().chain(classes.map(|classes| classes.node.clone())).collect();
@@ -42,7 +43,8 @@ impl Stats {
         let table = to_numbers(lookup.tables()[0].array(), &mut Memo::default())?;
         let keys = Codes { node: lookup.inputs()[0].clone(), size: table.len() };
         let counts = self.counts(&classes.map_or(Ok(keys.clone()), |classes| keys.pair(classes))?).await?;
-        let cells = |class| floats(&table).iter().zip(counts.chunks_exact(size)).map(move |(&x, rows)| (x, rows[class]));
+        let cells =
+            |class| floats(&table).iter().zip(counts.chunks_exact(size)).map(move |(&x, rows)| (x, rows[class]));
         Ok((0..size).map(|class: usize| Moments::weighted(cells(class))).collect())
     }
 }

@@ -41,7 +41,8 @@ impl Stats {
         async move {
             match self.order_of(&node).await? {
                 Order::Filled(value) => {
-                    let (Extent { count, min, max }, rows) = (self.extent(&node.inputs()[0]).await?, self.count().await?);
+                    let (Extent { count, min, max }, rows) =
+                        (self.extent(&node.inputs()[0]).await?, self.count().await?);
                     let (min, max) = if count < rows { (min.min(value), max.max(value)) } else { (min, max) };
                     Ok(Extent { count: rows, min, max })
                 }
@@ -74,7 +75,9 @@ impl Stats {
         async move {
             match self.order_of(&node).await? {
                 Order::Filled(value) => self.ranked_after_filling(&node.inputs()[0], value, ranks).await,
-                Order::Kept if let Some(op) = node.op() => applied(&node, op, self.ranked(&node.inputs()[0], ranks).await?),
+                Order::Kept if let Some(op) = node.op() => {
+                    applied(&node, op, self.ranked(&node.inputs()[0], ranks).await?)
+                }
                 _ => self.select(&node, ranks).await,
             }
         }

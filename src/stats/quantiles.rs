@@ -39,7 +39,8 @@ impl Stats {
         }
         // In integers, so that a position that is whole is not rounded to just under it.
         let bins = bins as u64;
-        let positions = (1..bins).map(|i| i * (extent.count - 1)).map(|at| (at / bins, (at % bins) as f64 / bins as f64));
+        let positions =
+            (1..bins).map(|i| i * (extent.count - 1)).map(|at| (at / bins, (at % bins) as f64 / bins as f64));
         let mut cuts = self.interpolated(column, positions.collect()).await?;
         if cuts.first() == Some(&extent.min) {
             let next = self.smallest_above(column, extent.min).await?;
@@ -57,7 +58,8 @@ impl Stats {
 
     /// A position is a rank and a share of the way to the next.
     async fn interpolated(&self, column: &Node, positions: Vec<(u64, f64)>) -> Result<Vec<f64>> {
-        let ranks: Vec<u64> = positions.iter().flat_map(|&(rank, share)| [rank, rank + u64::from(share > 0.0)]).collect();
+        let ranks: Vec<u64> =
+            positions.iter().flat_map(|&(rank, share)| [rank, rank + u64::from(share > 0.0)]).collect();
         let values = self.ranked(column, &ranks).await?;
         Ok(values.chunks(2).zip(positions).map(|(ends, (_, share))| between(ends[0], ends[1], share)).collect())
     }

@@ -49,7 +49,11 @@ impl Sink {
 
 #[derive(Clone, Copy)]
 pub enum Destination<'a> {
-    Files { root: &'a Path, codec: Option<Codec>, rows_per_file: Option<usize> },
+    Files {
+        root: &'a Path,
+        codec: Option<Codec>,
+        rows_per_file: Option<usize>,
+    },
     Memory,
     /// Digests alone.
     Nowhere,
@@ -79,7 +83,12 @@ pub fn digest(written: &[Written]) -> String {
 }
 
 /// Returns what was written, and the warnings of the watches.
-pub async fn transform(stats: &Stats, sinks: &[Sink], watches: &[Watched], to: Destination<'_>) -> Result<(Vec<Written>, Vec<String>)> {
+pub async fn transform(
+    stats: &Stats,
+    sinks: &[Sink],
+    watches: &[Watched],
+    to: Destination<'_>,
+) -> Result<(Vec<Written>, Vec<String>)> {
     if sinks.iter().any(|sink| sink.columns.is_empty()) {
         return Err(Error::recipe("the recipe leaves no column to write"));
     }
@@ -95,20 +104,32 @@ pub async fn transform(stats: &Stats, sinks: &[Sink], watches: &[Watched], to: D
 }
 
 /// `counts` has the sink's rows in each block. Its parts follow `spans`, unless they are to have a number of rows.
-async fn fill(stats: &Stats, sink: &Sink, counts: &[u32], spans: &[Range<usize>], to: Destination<'_>) -> Result<Written> {
+async fn fill(
+    stats: &Stats,
+    sink: &Sink,
+    counts: &[u32],
+    spans: &[Range<usize>],
+    to: Destination<'_>,
+) -> Result<Written> {
     let mut before = vec![0];
     counts.iter().for_each(|&rows| before.push(before[before.len() - 1] + rows as usize));
     let rows = before[counts.len()];
     let mut parts: Vec<(Range<usize>, Range<usize>)> = match to {
         Destination::Files { rows_per_file: Some(size), .. } if rows.div_ceil(size) > MOST_PARTS => {
-            return Err(Error::recipe(format!("`rows_per_file: {size}` would make more than the limit of {MOST_PARTS} files")));
+            return Err(Error::recipe(format!(
+                "`rows_per_file: {size}` would make more than the limit of {MOST_PARTS} files"
+            )));
         }
         Destination::Files { rows_per_file: Some(size), .. } => {
             let block_of = |row: usize| before.partition_point(|&first| first <= row) - 1;
             let own = (0..rows).step_by(size).map(|first| first..rows.min(first.saturating_add(size)));
             own.map(|own| (block_of(own.start)..block_of(own.end - 1) + 1, own)).collect()
         }
-        _ => spans.iter().map(|span| (span.clone(), before[span.start]..before[span.end])).filter(|(_, own)| !own.is_empty()).collect(),
+        _ => spans
+            .iter()
+            .map(|span| (span.clone(), before[span.start]..before[span.end]))
+            .filter(|(_, own)| !own.is_empty())
+            .collect(),
     };
     // A file with no rows still gives the schema.
     parts.extend(parts.is_empty().then_some((0..0, 0..0)));
@@ -126,16 +147,25 @@ async fn fill(stats: &Stats, sink: &Sink, counts: &[u32], spans: &[Range<usize>]
     }
     let write = async |(number, (blocks, own)): (usize, (Range<usize>, Range<usize>))| {
         let target = match to {
-            Destination::Files { root, codec, .. } => {
-                Target::File { path: root.join(sink.folder).join(format!("part-{number:0digits$}.parquet")), codec, group_rows }
-            }
+            Destination::Files { root, codec, .. } => Target::File {
+                path: root.join(sink.folder).join(format!("part-{number:0digits$}.parquet")),
+                codec,
+                group_rows,
+            },
             Destination::Memory => Target::Memory,
             Destination::Nowhere => Target::Nowhere,
         };
-        let part = Part { schema: schema.clone(), computed: computed.clone(), first_row: before[blocks.start], own, target };
+        let part =
+            Part { schema: schema.clone(), computed: computed.clone(), first_row: before[blocks.start], own, target };
         stats.over(sink.rows.clone()).in_blocks(blocks).ask(part, nodes.clone()).await
     };
-    let mut written = Written { folder: sink.folder, schema: schema.clone(), rows: rows as u64, digests: vec![0; nodes.len()], batches: Vec::new() };
+    let mut written = Written {
+        folder: sink.folder,
+        schema: schema.clone(),
+        rows: rows as u64,
+        digests: vec![0; nodes.len()],
+        batches: Vec::new(),
+    };
     for part in in_order(parts.into_iter().enumerate().map(write)).await? {
         written.digests.iter_mut().zip(&part.digests).for_each(|(sum, more)| *sum = sum.wrapping_add(*more));
         written.batches.extend(part.batches.iter().cloned());

@@ -82,7 +82,11 @@ impl Statistic for Part {
     fn start(&self) -> Progress {
         let columns = self.computed.len();
         let memos = (0..columns).map(|_| Memo::default()).collect();
-        Progress { digests: vec![0; columns], kept: Vec::new(), open: Open { memos, group: vec![Vec::new(); columns], ..Open::default() } }
+        Progress {
+            digests: vec![0; columns],
+            kept: Vec::new(),
+            open: Open { memos, group: vec![Vec::new(); columns], ..Open::default() },
+        }
     }
 
     fn add(&self, Progress { digests, kept, open }: &mut Progress, block: &Block<'_>) -> Result<()> {
@@ -104,7 +108,8 @@ impl Statistic for Part {
             Target::Memory => kept.push(columns.into_iter().map(Portable).collect()),
             Target::File { group_rows, .. } => {
                 for (blocks, array) in open.group.iter_mut().zip(columns) {
-                    open.bytes += as_dictionary(&array).map_or_else(|| array.get_buffer_memory_size(), |_| 4 * own.len());
+                    open.bytes +=
+                        as_dictionary(&array).map_or_else(|| array.get_buffer_memory_size(), |_| 4 * own.len());
                     blocks.push(array);
                 }
                 open.group_rows += own.len();
@@ -128,7 +133,10 @@ impl Statistic for Part {
 
     fn finish(&self, Progress { digests, kept, .. }: Progress) -> Result<Finished> {
         let batch = |columns: Vec<Portable>| {
-            let declared = columns.iter().zip(self.schema.fields()).map(|(column, field)| Ok(cast(&plain(&column.0)?, field.data_type())?));
+            let declared = columns
+                .iter()
+                .zip(self.schema.fields())
+                .map(|(column, field)| Ok(cast(&plain(&column.0)?, field.data_type())?));
             Ok(RecordBatch::try_new(self.schema.clone(), declared.collect::<Result<_>>()?)?)
         };
         Ok(Finished { digests, batches: kept.into_iter().map(batch).collect::<Result<_>>()? })

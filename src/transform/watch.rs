@@ -52,12 +52,16 @@ impl Watched {
         let shown = self.node.inputs().first().filter(|_| self.node.op_as::<Lookup>().is_none());
         let inputs = [faults_of(&self.node)].into_iter().chain(shown.cloned()).collect_vec();
         let stats = stats.over(self.rows.clone());
-        let found = in_order(spans.iter().map(async |span| stats.in_blocks(span.clone()).ask(FaultCount, inputs.clone()).await)).await?;
+        let found = in_order(
+            spans.iter().map(async |span| stats.in_blocks(span.clone()).ask(FaultCount, inputs.clone()).await),
+        )
+        .await?;
         let count: u64 = found.iter().map(|span| span.0).sum();
         if count == 0 {
             return Ok(None);
         }
-        let examples = found.iter().flat_map(|span| &span.1).unique().take(EXAMPLES).map(|value| format!("`{value}`")).join(", ");
+        let examples =
+            found.iter().flat_map(|span| &span.1).unique().take(EXAMPLES).map(|value| format!("`{value}`")).join(", ");
         let examples = if examples.is_empty() { examples } else { format!(" (such as {examples})") };
         let message = format!("{}: {count} values of `{}`{examples} {}", self.step, self.column, self.problem);
         if self.fatal { Err(Error::data(message)) } else { Ok(Some(message)) }

@@ -1,7 +1,11 @@
 //! The integration tests, linked as one binary.
 
+mod contract;
 mod generated;
 mod input_csv;
 mod input_dialects;
 mod input_parquet;
 mod input_support;
+mod leaks;
+mod mill;
+mod writer;

@@ -42,7 +42,10 @@ impl Codes {
     /// The codes `to[code]`, which lie in `0..size`.
     pub fn recode(&self, to: Vec<i32>, size: usize) -> Self {
         assert_eq!(to.len(), self.size, "recoding needs an entry per code");
-        Self { node: Node::map_with(Recode, DataType::Int32, [self.node.clone()], [Constant::new(code_array(to))]), size }
+        Self {
+            node: Node::map_with(Recode, DataType::Int32, [self.node.clone()], [Constant::new(code_array(to))]),
+            size,
+        }
     }
 
     /// These codes in `rows`, and one more for all other rows.

@@ -71,7 +71,8 @@ fn spell(parts: &[Part], count: usize, code: impl Fn(usize, usize) -> usize) -> 
         line.clear();
         for (part, entries) in entries.iter().enumerate() {
             let code = code(combination, part);
-            let value = if code < entries.len() && entries.is_valid(code) { entries.value(code) } else { MISSING_LEVEL };
+            let value =
+                if code < entries.len() && entries.is_valid(code) { entries.value(code) } else { MISSING_LEVEL };
             if part > 0 {
                 line.push('|');
             }

@@ -62,7 +62,11 @@ impl Op for Fill {
 
 /// A column's values as strings.
 pub fn text(column: &Node) -> Node {
-    if *column.data_type() == DataType::Utf8 { column.clone() } else { Node::map(Text, DataType::Utf8, [column.clone()]) }
+    if *column.data_type() == DataType::Utf8 {
+        column.clone()
+    } else {
+        Node::map(Text, DataType::Utf8, [column.clone()])
+    }
 }
 
 #[derive(Serialize, Deserialize)]

@@ -104,6 +104,18 @@ impl Dataset {
         Ok(Self::new(tables, columns, Reading::default()))
     }
 
+    /// Likewise, to replay a fit on.
+    pub fn from_batches_as(
+        schema: SchemaRef,
+        batches: Vec<RecordBatch>,
+        reading: &Reading,
+        wanted: &[Wanted],
+    ) -> Result<Self> {
+        let tables = vec![Table::from_batches(&schema, &batches)?];
+        let columns = bind::wanted(&tables, reading, wanted)?;
+        Ok(Self::new(tables, columns, reading.clone()))
+    }
+
     fn load(
         found: Vec<files::Found>,
         mut reading: Reading,

@@ -49,12 +49,18 @@ impl Coded {
     /// From blocks that all look up one table of numbers.
     pub fn of_lookup(blocks: &[ArrayRef]) -> Result<Option<Self>> {
         let Some(table) = as_dictionary(&blocks[0]).map(|encoded| encoded.values()) else { return Ok(None) };
-        let shared = blocks.iter().all(|block| as_dictionary(block).is_some_and(|other| same_array(other.values(), table)));
+        let shared =
+            blocks.iter().all(|block| as_dictionary(block).is_some_and(|other| same_array(other.values(), table)));
         if !shared || table.is_empty() || table.len() > 32 * rows(blocks) {
             return Ok(None);
         }
         if 16 * table.len() <= rows(blocks) {
-            let keys = |block: &ArrayRef| Int32Array::new(block.as_dictionary::<Int32Type>().keys().values().clone(), key_nulls(block.as_dictionary()));
+            let keys = |block: &ArrayRef| {
+                Int32Array::new(
+                    block.as_dictionary::<Int32Type>().keys().values().clone(),
+                    key_nulls(block.as_dictionary()),
+                )
+            };
             return Ok(Some(Self { entries: Arc::clone(table), keys: blocks.iter().map(keys).collect() }));
         }
         let (mut remap, mut used) = (vec![UNUSED; table.len()], Vec::new());
@@ -76,7 +82,11 @@ impl Coded {
         for block in blocks {
             let Some(entries) = as_dictionary(block).map(|encoded| encoded.values()) else {
                 let text = block.as_string::<i32>();
-                keys.push((0..text.len()).map(|row| text.is_valid(row).then(|| interner.add_text(text, row) as i32)).collect());
+                keys.push(
+                    (0..text.len())
+                        .map(|row| text.is_valid(row).then(|| interner.add_text(text, row) as i32))
+                        .collect(),
+                );
                 continue;
             };
             open = open.filter(|(known, _)| same_array(known, entries));
@@ -101,7 +111,10 @@ impl Coded {
             return None;
         }
         let keys = |block: &arrow::array::PrimitiveArray<T>| {
-            Int32Array::new(simd::map(block.values(), move |x| x.into().wrapping_sub(low) as i32).into(), block.nulls().cloned())
+            Int32Array::new(
+                simd::map(block.values(), move |x| x.into().wrapping_sub(low) as i32).into(),
+                block.nulls().cloned(),
+            )
         };
         Some(Self { entries: Arc::new(Int64Array::from_iter_values(low..=high)), keys: values().map(keys).collect() })
     }
@@ -143,7 +156,8 @@ impl FloatTable {
 
     #[inline(always)]
     fn key(&mut self, bits: u64) -> i32 {
-        let slot = &mut self.recent[((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::RECENT_BITS)) as usize];
+        let slot = &mut self.recent
+            [((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::RECENT_BITS)) as usize];
         if slot.0 != bits || slot.1 == UNUSED {
             let new = || {
                 self.entries.push(f64::from_bits(bits));

@@ -59,7 +59,8 @@ fn properties(schema: &Schema, codec: Option<Codec>) -> WriterProperties {
             Some(Codec::Brotli) => Compression::BROTLI(Default::default()),
         });
     // Integers that reach the library have many values, as ids and times do, so a dictionary would only cost time.
-    let many_valued = |field: &&Arc<Field>| matches!(field.data_type(), DataType::Int32 | DataType::Int64 | DataType::Timestamp(..));
+    let many_valued =
+        |field: &&Arc<Field>| matches!(field.data_type(), DataType::Int32 | DataType::Int64 | DataType::Timestamp(..));
     for field in schema.fields().iter().filter(many_valued).filter(|_| codec.is_none()) {
         let path = ColumnPath::new(vec![field.name().clone()]);
         properties = properties
@@ -77,8 +78,10 @@ impl PartWriter {
         let mut properties = properties(&schema, codec);
         add_encoded_arrow_schema_to_metadata(declared, &mut properties);
         let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
-        let file = BufWriter::with_capacity(1 << 18, File::create(path).map_err(|cause| Error::io("write", path, cause))?);
-        let opened = ArrowWriter::try_new_with_options(file, Arc::clone(&schema), options).and_then(ArrowWriter::into_serialized_writer);
+        let file =
+            BufWriter::with_capacity(1 << 18, File::create(path).map_err(|cause| Error::io("write", path, cause))?);
+        let opened = ArrowWriter::try_new_with_options(file, Arc::clone(&schema), options)
+            .and_then(ArrowWriter::into_serialized_writer);
         let (file, library) = opened.map_err(|cause| failure(path, cause))?;
         Ok(Self { path: path.to_owned(), schema, file, library, codec })
     }
@@ -91,7 +94,8 @@ impl PartWriter {
         let mut writers = writers.into_iter().zip(leaves).peekable();
         let mut group = self.file.next_row_group().map_err(failed)?;
         for (field, blocks) in self.schema.fields().iter().zip(columns) {
-            let mut own: Vec<_> = std::iter::from_fn(|| writers.next_if(|(_, leaf)| leaf.path().parts()[0] == *field.name())).collect();
+            let mut own: Vec<_> =
+                std::iter::from_fn(|| writers.next_if(|(_, leaf)| leaf.path().parts()[0] == *field.name())).collect();
             if self.codec.is_none()
                 && let Some((bytes, chunk)) = pages::encode(&blocks, field.data_type(), &own[0].1)?
             {

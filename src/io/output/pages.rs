@@ -22,7 +22,11 @@ const SAMPLE_BYTES: usize = 1 << 14;
 const WORTHWHILE: f64 = 0.75;
 
 /// The chunk, or `None` if it is better left to the parquet crate.
-pub fn encode(blocks: &[ArrayRef], data_type: &DataType, column: &ColumnDescPtr) -> Result<Option<(Bytes, ColumnCloseResult)>> {
+pub fn encode(
+    blocks: &[ArrayRef],
+    data_type: &DataType,
+    column: &ColumnDescPtr,
+) -> Result<Option<(Bytes, ColumnCloseResult)>> {
     use DataType::*;
     let mut coded = match data_type {
         Utf8 => Coded::of_strings(blocks)?,
@@ -40,15 +44,20 @@ pub fn encode(blocks: &[ArrayRef], data_type: &DataType, column: &ColumnDescPtr)
             _ => Coded::of_floats(&blocks),
         };
         if coded.is_none() && *data_type == Float64 {
-            let page = |block| data_page(block, Encoding::PLAIN, |present, out| out.extend(bytemuck::cast_slice(floats(present))));
-            return assemble(blocks.iter().map(page), blocks.iter().map(|block| 8 * block.len() + 4096).sum(), column).map(Some);
+            let page = |block| {
+                data_page(block, Encoding::PLAIN, |present, out| out.extend(bytemuck::cast_slice(floats(present))))
+            };
+            return assemble(blocks.iter().map(page), blocks.iter().map(|block| 8 * block.len() + 4096).sum(), column)
+                .map(Some);
         }
     }
     let Some(Coded { entries, keys }) = coded.filter(|coded| !coded.entries.is_empty()) else { return Ok(None) };
     let width = (usize::BITS - (entries.len() - 1).leading_zeros()).max(1) as u8;
     pages.push(dictionary_page(&entries, column.physical_type())?);
     for keys in keys {
-        pages.push(data_page(&(std::sync::Arc::new(keys) as _), Encoding::RLE_DICTIONARY, |keys, out| pack_keys(codes(keys), width, out))?);
+        pages.push(data_page(&(std::sync::Arc::new(keys) as _), Encoding::RLE_DICTIONARY, |keys, out| {
+            pack_keys(codes(keys), width, out)
+        })?);
     }
     let bytes = pages.iter().map(|page| page.buffer().len() + 64).sum();
     assemble(pages.into_iter().map(Ok), bytes, column).map(Some)
@@ -67,7 +76,12 @@ fn dictionary_page(entries: &ArrayRef, physical: Type) -> Result<Page> {
             }
         }
     }
-    Ok(Page::DictionaryPage { buf: bytes.into(), num_values: entries.len() as u32, encoding: Encoding::PLAIN, is_sorted: false })
+    Ok(Page::DictionaryPage {
+        buf: bytes.into(),
+        num_values: entries.len() as u32,
+        encoding: Encoding::PLAIN,
+        is_sorted: false,
+    })
 }
 
 /// Definition levels, and then what `values` makes of the present rows.
@@ -91,7 +105,14 @@ fn data_page(block: &ArrayRef, encoding: Encoding, values: impl FnOnce(&ArrayRef
     values(&present, &mut bytes);
     let (def_level_encoding, rep_level_encoding) = (Encoding::RLE, Encoding::RLE);
     let num_values = block.len() as u32;
-    Ok(Page::DataPage { buf: bytes.into(), num_values, encoding, def_level_encoding, rep_level_encoding, statistics: None })
+    Ok(Page::DataPage {
+        buf: bytes.into(),
+        num_values,
+        encoding,
+        def_level_encoding,
+        rep_level_encoding,
+        statistics: None,
+    })
 }
 
 /// Starts a run of Parquet's hybrid encoding: `length` groups of 8 packed values, or that many repeats of one.
@@ -130,7 +151,11 @@ fn snappy(bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 /// `bytes` is about the size of the pages.
-fn assemble(pages: impl Iterator<Item = Result<Page>>, bytes: usize, column: &ColumnDescPtr) -> Result<(Bytes, ColumnCloseResult)> {
+fn assemble(
+    pages: impl Iterator<Item = Result<Page>>,
+    bytes: usize,
+    column: &ColumnDescPtr,
+) -> Result<(Bytes, ColumnCloseResult)> {
     let mut sink = TrackedWrite::new(Vec::with_capacity(bytes));
     let mut writer = SerializedPageWriter::new(&mut sink);
     let (mut compress, mut first_data_page, mut rows, mut uncompressed) = (None, None, 0, 0);
@@ -141,7 +166,9 @@ fn assemble(pages: impl Iterator<Item = Result<Page>>, bytes: usize, column: &Co
         if compress.is_none() {
             // A dictionary that is a small part of the chunk cannot make it pay.
             let sample = &page.buffer()[size.saturating_sub(SAMPLE_BYTES)..];
-            compress = Some((is_data || 2 * size > bytes) && (snappy(sample)?.len() as f64) < WORTHWHILE * sample.len() as f64);
+            compress = Some(
+                (is_data || 2 * size > bytes) && (snappy(sample)?.len() as f64) < WORTHWHILE * sample.len() as f64,
+            );
             encodings.extend((!is_data).then_some(Encoding::RLE_DICTIONARY));
         }
         if let (Some(true), Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. }) = (compress, &mut page) {
@@ -166,5 +193,15 @@ fn assemble(pages: impl Iterator<Item = Result<Page>>, bytes: usize, column: &Co
         .build()
         .map_err(Error::data)?;
     let (bytes_written, rows_written) = (chunk.len() as u64, rows);
-    Ok((chunk, ColumnCloseResult { bytes_written, rows_written, metadata, bloom_filter: None, column_index: None, offset_index: None }))
+    Ok((
+        chunk,
+        ColumnCloseResult {
+            bytes_written,
+            rows_written,
+            metadata,
+            bloom_filter: None,
+            column_index: None,
+            offset_index: None,
+        },
+    ))
 }

@@ -3,7 +3,9 @@
 use std::path::PathBuf;
 
 use super::*;
-use crate::recipe::{Codec, Task, schema};
+use crate::io::output::Codec;
+use crate::recipe::schema;
+use crate::steps::Task;
 
 fn options(recipe: &Recipe) -> Value {
     recipe.steps.iter().map(|step| step.options.clone()).collect()

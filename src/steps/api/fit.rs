@@ -54,7 +54,13 @@ pub struct Fit<'a> {
 }
 
 impl<'a> Fit<'a> {
-    pub fn new(stats: &Stats, shared: &'a Shared, setting: &'a Setting, table: &'a Table, selected: &'a [Column]) -> Self {
+    pub fn new(
+        stats: &Stats,
+        shared: &'a Shared,
+        setting: &'a Setting,
+        table: &'a Table,
+        selected: &'a [Column],
+    ) -> Self {
         Self { stats: stats.over(table.rows.training()), shared, setting, table, selected, journal: RefCell::default() }
     }
 
@@ -75,7 +81,9 @@ impl<'a> Fit<'a> {
     pub fn key(&self, name: &str) -> Result<Node> {
         let column = self.table.find(name)?;
         if column.node.taint().any() {
-            return Err(Error::recipe(format!("`{name}` comes from the target, so it cannot group, order or fold rows")));
+            return Err(Error::recipe(format!(
+                "`{name}` comes from the target, so it cannot group, order or fold rows"
+            )));
         }
         Ok(column.node.clone())
     }
@@ -87,7 +95,14 @@ impl<'a> Fit<'a> {
 
     /// A column computed from each group's rows in time order. `window` must read values that come from the target
     /// (see [`Taint::any`]) only in rows at strictly earlier times.
-    pub fn window(&self, window: impl Window, data_type: DataType, by: &[String], time: &str, values: Vec<Node>) -> Result<Node> {
+    pub fn window(
+        &self,
+        window: impl Window,
+        data_type: DataType,
+        by: &[String],
+        time: &str,
+        values: Vec<Node>,
+    ) -> Result<Node> {
         if values.iter().any(|node| node.taint().folded) {
             return Err(Error::recipe("a window over a folded encoding would show rows their own targets"));
         }
@@ -104,12 +119,19 @@ impl<'a> Fit<'a> {
     pub fn name(&self, template: &str, values: &[(&str, &str)]) -> String {
         let first = self.setting.signature.makes.first().is_some_and(|first| first.template == template);
         let template = self.setting.template.as_deref().filter(|_| first).unwrap_or(template);
-        let value = |key: &str| values.iter().find(|(known, _)| *known == key).map_or("", |(_, value)| value).to_owned();
+        let value =
+            |key: &str| values.iter().find(|(known, _)| *known == key).map_or("", |(_, value)| value).to_owned();
         fill_template(template, value, str::to_owned)
     }
 
     /// A feature that this step makes from `sources`, not yet in the table.
-    pub fn made<'c>(&self, sources: impl IntoIterator<Item = &'c Column>, name: String, node: Node, kind: Kind) -> Column {
+    pub fn made<'c>(
+        &self,
+        sources: impl IntoIterator<Item = &'c Column>,
+        name: String,
+        node: Node,
+        kind: Kind,
+    ) -> Column {
         let (id, sources) = (&self.setting.id, sources.into_iter().collect_vec());
         Column {
             touched_by: vec![id.clone()],

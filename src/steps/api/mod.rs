@@ -107,12 +107,14 @@ pub struct Registration {
 }
 
 pub const fn column<S: ColumnStep + DeserializeOwned + JsonSchema>(name: &'static str) -> Registration {
-    let parse = |options| Ok(AnyStep { fits: Box::new(ByColumn(serde_json::from_value::<S>(options)?)), by_column: true });
+    let parse =
+        |options| Ok(AnyStep { fits: Box::new(ByColumn(serde_json::from_value::<S>(options)?)), by_column: true });
     Registration { name, schema: S::json_schema, parse }
 }
 
 pub const fn table<S: TableStep + DeserializeOwned + JsonSchema>(name: &'static str) -> Registration {
-    let parse = |options| Ok(AnyStep { fits: Box::new(Together(serde_json::from_value::<S>(options)?)), by_column: false });
+    let parse =
+        |options| Ok(AnyStep { fits: Box::new(Together(serde_json::from_value::<S>(options)?)), by_column: false });
     Registration { name, schema: S::json_schema, parse }
 }
 

@@ -155,7 +155,11 @@ impl Signature {
 }
 
 /// Rewrites each `{placeholder}` and each stretch of plain text, in one pass: a value is never read as a template.
-pub fn fill_template(template: &str, mut placeholder: impl FnMut(&str) -> String, text: impl Fn(&str) -> String) -> String {
+pub fn fill_template(
+    template: &str,
+    mut placeholder: impl FnMut(&str) -> String,
+    text: impl Fn(&str) -> String,
+) -> String {
     let (mut filled, mut rest) = (String::new(), template);
     while let Some((before, (key, after))) = rest.split_once('{').and_then(|(a, b)| Some((a, b.split_once('}')?))) {
         filled.extend([text(before), placeholder(key)]);

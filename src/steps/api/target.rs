@@ -76,7 +76,9 @@ impl Target {
         if stats.smallest_above(node, extent.min).await? >= extent.max {
             return Ok(false);
         }
-        if node.data_type().is_integer() && let values @ ..=MOST_AMBIGUOUS_VALUES = stats.distinct(node).await? {
+        if node.data_type().is_integer()
+            && let values @ ..=MOST_AMBIGUOUS_VALUES = stats.distinct(node).await?
+        {
             return Err(Error::recipe(format!(
                 "the target `{name}` has {values} whole values, which could be classes or amounts; \
                  write `target: {{column: {name}, task: multiclass}}` or `task: regression`"
@@ -90,7 +92,9 @@ impl Target {
         let levels = stats.levels(node).await?;
         let (values, count) = (levels.values.array(), levels.counts.len());
         if count > MOST_CLASSES {
-            return Err(Error::data(format!("the target `{name}` has {count} classes, and the limit is {MOST_CLASSES}")));
+            return Err(Error::data(format!(
+                "the target `{name}` has {count} classes, and the limit is {MOST_CLASSES}"
+            )));
         }
         let mut names: Vec<String> = (0..count).map(|class| spell(values, class)).collect();
         let mut codes = Codes { size: count, ..levels.codes(node) };
@@ -105,15 +109,24 @@ impl Target {
             (3.., Some(Task::Binary)) => {
                 return Err(Error::data(format!("the target `{name}` has {count} classes, but its `task` is binary")));
             }
-            (3.., _) | (_, Some(Task::Multiclass)) => return Ok(Classes { codes, names, binary: false, knows_positive: false }),
+            (3.., _) | (_, Some(Task::Multiclass)) => {
+                return Ok(Classes { codes, names, binary: false, knows_positive: false });
+            }
             _ => {}
         }
         let positive = match &self.positive {
             None => usual_positive(&names),
             Some(given) => {
                 let spelled = from_json(given, values.data_type()).map(|value| spell(&value, 0));
-                let unknown = || format!("`positive` is {given}, but the classes of `{name}` are `{}` and `{}`", names[0], names[1]);
-                Some(names.iter().position(|name| Some(name) == spelled.as_ref()).ok_or_else(|| Error::recipe(unknown()))?)
+                let unknown = || {
+                    format!("`positive` is {given}, but the classes of `{name}` are `{}` and `{}`", names[0], names[1])
+                };
+                Some(
+                    names
+                        .iter()
+                        .position(|name| Some(name) == spelled.as_ref())
+                        .ok_or_else(|| Error::recipe(unknown()))?,
+                )
             }
         };
         if positive == Some(0) {
@@ -133,7 +146,9 @@ fn usual_positive(names: &[String]) -> Option<usize> {
 
 impl Outcome {
     pub fn task(&self) -> Task {
-        self.classes.as_ref().map_or(Task::Regression, |classes| if classes.binary { Task::Binary } else { Task::Multiclass })
+        self.classes
+            .as_ref()
+            .map_or(Task::Regression, |classes| if classes.binary { Task::Binary } else { Task::Multiclass })
     }
 
     /// As numbers: the amounts, or the classes' codes. Valid only in the rows of `stats`.

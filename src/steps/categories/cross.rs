@@ -29,15 +29,24 @@ impl TableStep for Cross {
     async fn fit(&self, columns: &[Column], fit: &Fit<'_>) -> Result<()> {
         let size = self.size.unwrap_or(columns.len()).max(2);
         if columns.len() < size {
-            return Err(Error::recipe(format!("it needs {size} columns, and has {}", columns.len())).in_option("columns"));
+            return Err(
+                Error::recipe(format!("it needs {size} columns, and has {}", columns.len())).in_option("columns")
+            );
         }
         if (0..size).map(|i| (columns.len() - i) as f64 / (i + 1) as f64).product::<f64>() > MOST_COLUMNS as f64 {
-            return Err(Error::recipe(format!("it would make more than the limit of {MOST_COLUMNS} columns")).in_option("size"));
+            return Err(
+                Error::recipe(format!("it would make more than the limit of {MOST_COLUMNS} columns")).in_option("size")
+            );
         }
         for group in columns.iter().combinations(size) {
             let rest = group[1..].iter().map(|column| &column.name).join("_x_");
             let node = ops::cross(group.iter().map(|column| column.node.clone()).collect());
-            fit.add(group.iter().copied(), fit.name(NAME, &[("a", &group[0].name), ("b", &rest)]), node, Kind::Categorical);
+            fit.add(
+                group.iter().copied(),
+                fit.name(NAME, &[("a", &group[0].name), ("b", &rest)]),
+                node,
+                Kind::Categorical,
+            );
         }
         Ok(())
     }

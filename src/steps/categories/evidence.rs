@@ -39,13 +39,16 @@ impl Tallies {
     pub async fn gather(levels: &Codes, folds: &Folds, outcome: &Outcome, with_scatter: bool) -> Result<Self> {
         let (cells, stats) = (folds.cells(levels)?, &outcome.stats);
         let cells = match &outcome.classes {
-            Some(classes) => {
-                Cells::Classes { counts: stats.counts(&cells.pair(&classes.codes)?).await?, classes: classes.codes.size }
-            }
+            Some(classes) => Cells::Classes {
+                counts: stats.counts(&cells.pair(&classes.codes)?).await?,
+                classes: classes.codes.size,
+            },
             None => {
                 let amounts = outcome.number();
-                let squares = async { if with_scatter { stats.square_sums(&amounts, &cells).await.map(Some) } else { Ok(None) } };
-                let (counts, sums, squares) = futures::try_join!(stats.counts(&cells), stats.sums(&amounts, &cells), squares)?;
+                let squares =
+                    async { if with_scatter { stats.square_sums(&amounts, &cells).await.map(Some) } else { Ok(None) } };
+                let (counts, sums, squares) =
+                    futures::try_join!(stats.counts(&cells), stats.sums(&amounts, &cells), squares)?;
                 Cells::Amounts { counts, sums, squares }
             }
         };
@@ -68,11 +71,17 @@ impl Tallies {
                 from_other_folds(counts.len() / classes, folds, cell, add, evidence, &mut encode)
             }
             Cells::Amounts { counts, sums, squares } => {
-                let cell = |cell: usize| (f64::from(counts[cell]), sums[cell], squares.as_ref().map_or(0.0.into(), |all| all[cell]));
+                let cell = |cell: usize| {
+                    (f64::from(counts[cell]), sums[cell], squares.as_ref().map_or(0.0.into(), |all| all[cell]))
+                };
                 let evidence = |(rows, sum, squares): Sums| {
                     let scatter = (squares.times(rows.into()) - sum.times(sum)).high / rows.max(1.0);
                     // What is left of a constant level is rounding error in the last of about 100 bits.
-                    Evidence { rows, sum: sum.high, scatter: if scatter > 1e-28 * squares.high { scatter } else { 0.0 } }
+                    Evidence {
+                        rows,
+                        sum: sum.high,
+                        scatter: if scatter > 1e-28 * squares.high { scatter } else { 0.0 },
+                    }
                 };
                 from_other_folds(counts.len(), folds, cell, plus, evidence, &mut encode)
             }

@@ -45,7 +45,9 @@ impl FoldOptions {
                 let levels = fit.stats.levels(&column).await?;
                 let size = levels.distinct + usize::from(levels.missing > 0);
                 if !(2..=MOST_FOLDS).contains(&size) {
-                    return Err(Error::data(format!("`{name}` has {size} values, and there can be 2 to {MOST_FOLDS} folds")));
+                    return Err(Error::data(format!(
+                        "`{name}` has {size} values, and there can be 2 to {MOST_FOLDS} folds"
+                    )));
                 }
                 Codes { size, ..levels.codes(&column) }
             }
@@ -85,7 +87,9 @@ impl Folds {
 pub fn require_clean(column: &Column) -> Result<()> {
     let taint = column.node.taint();
     if taint.folded || taint.own_target {
-        return Err(Error::recipe("it comes from the target or a folded encoding, so encoding it would show rows their own targets"));
+        return Err(Error::recipe(
+            "it comes from the target or a folded encoding, so encoding it would show rows their own targets",
+        ));
     }
     Ok(())
 }

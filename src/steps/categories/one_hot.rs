@@ -49,17 +49,23 @@ impl ColumnStep for OneHot {
         let levels = fit.stats.levels_within(&column.node, limits).await?;
         if !fit.setting.named && levels.distinct > ID_LIKE_LEVELS && 2 * levels.distinct as u64 > levels.rows {
             let (name, distinct) = (&column.name, levels.distinct);
-            fit.warn(format!("`{name}` has {distinct} levels and looks like an id, so it was left alone; drop it, or add it to `ids`"));
+            fit.warn(format!(
+                "`{name}` has {distinct} levels and looks like an id, so it was left alone; drop it, or add it to `ids`"
+            ));
             fit.edit(Edit::Spare(name.clone()));
             return Ok(());
         }
         let kept = levels.counts.len();
-        let mut flags: Vec<(usize, String)> = (0..kept).map(|level| (level, spell(levels.values.array(), level))).collect();
+        let mut flags: Vec<(usize, String)> =
+            (0..kept).map(|level| (level, spell(levels.values.array(), level))).collect();
         flags.extend((levels.missing > 0).then(|| (kept, "missing".to_owned())));
         let has_rare = kept < levels.distinct;
         flags.extend(has_rare.then(|| (kept + 1, "rare".to_owned())));
         let (flag_codes, names): (Vec<_>, Vec<_>) = flags.into_iter().unzip();
-        fit.learned(&column.name, json!({"levels": names[..kept], "counts": levels.counts, "rare": levels.distinct - kept}));
+        fit.learned(
+            &column.name,
+            json!({"levels": names[..kept], "counts": levels.counts, "rare": levels.distinct - kept}),
+        );
 
         let skipped = self.drop_first || self.drop_binary && levels.distinct == 2 && kept == 2;
         let codes = levels.codes(&column.node);

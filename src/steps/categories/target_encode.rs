@@ -74,18 +74,24 @@ impl ColumnStep for TargetEncode {
             None if self.prior == Prior::Uniform => {
                 return Err(Error::recipe("`prior: uniform` needs a target with classes").in_option("prior"));
             }
-            Some(classes) if !classes.binary => spell_levels(&classes.names).iter().map(|class| format!("{name}_{class}")).enumerate().collect(),
+            Some(classes) if !classes.binary => {
+                spell_levels(&classes.names).iter().map(|class| format!("{name}_{class}")).enumerate().collect()
+            }
             Some(classes) => classes.require_positive().map(|()| vec![(1, name)])?,
             None => vec![(0, name)],
         };
-        let uniform = outcome.classes.as_ref().filter(|_| self.prior == Prior::Uniform).map(|all| 1.0 / all.codes.size as f64);
+        let uniform =
+            outcome.classes.as_ref().filter(|_| self.prior == Prior::Uniform).map(|all| 1.0 / all.codes.size as f64);
 
         let (levels, folds) = (fit.stats.levels(&column.node).await?, self.folds.assign(fit).await?);
         let codes = levels.codes(&column.node);
         let tallies = Tallies::gather(&codes, &folds, &outcome, matches!(self.smoothing, Smoothing::Auto(_))).await?;
         for (class, name) in outputs {
             let by_cell = tallies.map(class, |_, level, all| self.encode(level, all, uniform));
-            fit.learned(&name, json!({"distinct": levels.distinct, "folds": (folds.count() - 1).max(1), "prior": by_cell.last()}));
+            fit.learned(
+                &name,
+                json!({"distinct": levels.distinct, "folds": (folds.count() - 1).max(1), "prior": by_cell.last()}),
+            );
             fit.add([column], name, folds.encoding(&codes, by_cell)?, Kind::Numeric);
         }
         Ok(())

@@ -47,7 +47,9 @@ impl ColumnStep for Woe {
         require_clean(column)?;
         let outcome = fit.target()?.outcome(&fit.stats).await?;
         let classes = outcome.classes.as_ref().filter(|classes| classes.binary);
-        classes.ok_or_else(|| Error::recipe("it needs a binary target; `target_encode` takes any"))?.require_positive()?;
+        classes
+            .ok_or_else(|| Error::recipe("it needs a binary target; `target_encode` takes any"))?
+            .require_positive()?;
 
         let levels = outcome.stats.levels(&column.node).await?;
         let seen = levels.distinct as u64 + u64::from(levels.missing > 0);
@@ -65,10 +67,15 @@ impl ColumnStep for Woe {
         });
 
         let whole = |level: usize| by_cell[(level + 1) * folds.count() - 1];
-        let shown = (0..levels.distinct).take(SCORECARD_LEVELS as usize).map(|level| (to_json(levels.values.array(), level), level));
+        let shown = (0..levels.distinct)
+            .take(SCORECARD_LEVELS as usize)
+            .map(|level| (to_json(levels.values.array(), level), level));
         let shown = shown.chain((levels.missing > 0).then_some((serde_json::Value::Null, levels.distinct)));
         let shown: Vec<_> = shown.map(|(value, level)| json!({"value": value, "woe": whole(level)})).collect();
-        fit.learned(&column.name, json!({"distinct": levels.distinct, "folds": (folds.count() - 1).max(1), "levels": shown}));
+        fit.learned(
+            &column.name,
+            json!({"distinct": levels.distinct, "folds": (folds.count() - 1).max(1), "levels": shown}),
+        );
         let encoded = folds.encoding(&codes, by_cell)?;
         fit.warn_of_faults(&column.name, &encoded, "are of a level with one class, and became null; raise `smoothing`");
         fit.derive(column, NAME, encoded, Kind::Numeric);

@@ -49,11 +49,12 @@ enum LevelFill {
 
 impl Step for Impute {
     fn signature(&self) -> Signature {
-        let signature = Signature::on(&[Kind::Numeric, Kind::Categorical]).rewrites(None).may_drop().asks(match self.numeric {
-            NumberFill::Median => &["moments", "quantiles"],
-            NumberFill::Mode => &["moments", "levels"],
-            _ => &["moments"],
-        });
+        let signature =
+            Signature::on(&[Kind::Numeric, Kind::Categorical]).rewrites(None).may_drop().asks(match self.numeric {
+                NumberFill::Median => &["moments", "quantiles"],
+                NumberFill::Mode => &["moments", "levels"],
+                _ => &["moments"],
+            });
         if self.indicator { signature.may_add(INDICATOR, Kind::Flag) } else { signature }
     }
 }
@@ -71,7 +72,8 @@ impl ColumnStep for Impute {
             return Ok(());
         }
         let numeric = column.kind != Kind::Categorical && is_number(column.node.data_type());
-        let filled = if numeric { self.fill_numbers(column, fit).await? } else { self.fill_levels(column, fit).await? };
+        let filled =
+            if numeric { self.fill_numbers(column, fit).await? } else { self.fill_levels(column, fit).await? };
         fit.learned(&column.name, json!({"missing": missing, "fill": filled.as_ref().map(|(_, value)| value)}));
         if let Some((node, _)) = filled {
             let kind = match node.data_type() {
@@ -96,7 +98,8 @@ impl Impute {
             NumberFill::Constant(value) => {
                 let data_type = column.node.data_type();
                 let unfit = || format!("its type, {data_type}, cannot hold {value}; cast it to float first");
-                let value = from_json(&value.into(), data_type).ok_or_else(|| Error::recipe(unfit()).in_option("numeric"))?;
+                let value =
+                    from_json(&value.into(), data_type).ok_or_else(|| Error::recipe(unfit()).in_option("numeric"))?;
                 return keeping_type(column, value).map(Some);
             }
             NumberFill::Median => fit.stats.quantiles_at(&column.node, [0.5]).await?.map_or(0.0, |[median]| median),
@@ -118,7 +121,10 @@ impl Impute {
         // Integer levels become strings, so that a word can stand among them.
         let value = from_json(level, &DataType::Utf8).filter(|_| column.kind == Kind::Categorical);
         let unfit = || Error::recipe(format!("a {} column cannot be filled with {level}", column.kind));
-        Ok(Some((ops::fill(&ops::text(&column.node), value.ok_or_else(|| unfit().in_option("categorical"))?), level.clone())))
+        Ok(Some((
+            ops::fill(&ops::text(&column.node), value.ok_or_else(|| unfit().in_option("categorical"))?),
+            level.clone(),
+        )))
     }
 }
 

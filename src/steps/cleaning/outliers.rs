@@ -53,7 +53,8 @@ enum Action {
 
 impl Step for Outliers {
     fn signature(&self) -> Signature {
-        let mut signature = Signature::on_numbers().asks(if self.method == Method::Zscore { &["moments"] } else { &["quantiles"] });
+        let mut signature =
+            Signature::on_numbers().asks(if self.method == Method::Zscore { &["moments"] } else { &["quantiles"] });
         signature.needs_table = self.export;
         match self.action {
             Action::Flag => signature.adds(FLAG, Kind::Flag),
@@ -64,7 +65,9 @@ impl Step for Outliers {
 
     fn check(&self) -> Result<()> {
         if self.method == Method::Quantile && self.threshold.is_some_and(|share| share >= 0.5) {
-            return Err(Error::recipe("with `method: quantile`, `threshold` is a share under 0.5").in_option("threshold"));
+            return Err(
+                Error::recipe("with `method: quantile`, `threshold` is a share under 0.5").in_option("threshold")
+            );
         }
         Ok(())
     }

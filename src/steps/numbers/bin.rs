@@ -71,7 +71,9 @@ impl Bin {
 fn multiples(width: f64, min: f64, max: f64) -> Result<Vec<f64>> {
     let (first, span) = ((min / width).floor(), (max - min) / width);
     if span > MOST_BINS as f64 {
-        return Err(Error::data(format!("a width of {width} from {min} to {max} gives more than the limit of {MOST_BINS} bins")));
+        return Err(Error::data(format!(
+            "a width of {width} from {min} to {max} gives more than the limit of {MOST_BINS} bins"
+        )));
     }
     Ok((0..span as usize + 3).map(|i| (first + i as f64) * width).filter(|&cut| min < cut && cut <= max).collect())
 }
@@ -89,11 +91,15 @@ impl Step for Bin {
         let refuse = |option, message| Err(Error::recipe(message).in_option(option));
         match (self.method(), &self.edges, self.width) {
             (Method::Edges, None, _) => refuse("method", "`method: edges` needs `edges`"),
-            (Method::Edges, Some(edges), _) if !edges.is_sorted_by(|a, b| a < b) => refuse("edges", "`edges` must ascend"),
+            (Method::Edges, Some(edges), _) if !edges.is_sorted_by(|a, b| a < b) => {
+                refuse("edges", "`edges` must ascend")
+            }
             (Method::Quantile | Method::Uniform, Some(_), _) => refuse("edges", "`edges` goes with `method: edges`"),
             (Method::Quantile | Method::Edges, _, Some(_)) => refuse("width", "`width` goes with `method: uniform`"),
             (_, _, Some(width)) if width <= 0.0 => refuse("width", "`width` must be above 0"),
-            (_, Some(_), _) | (_, _, Some(_)) if self.bins.is_some() => refuse("bins", "give one of `bins`, `width` and `edges`"),
+            (_, Some(_), _) | (_, _, Some(_)) if self.bins.is_some() => {
+                refuse("bins", "give one of `bins`, `width` and `edges`")
+            }
             _ => Ok(()),
         }
     }

@@ -18,13 +18,19 @@ pub struct Clip {
 
 impl Step for Clip {
     fn signature(&self) -> Signature {
-        Signature::on_numbers().rewrites(Kind::Numeric).asks(if self.quantiles.is_some() { &["quantiles"] } else { &[] })
+        Signature::on_numbers().rewrites(Kind::Numeric).asks(if self.quantiles.is_some() {
+            &["quantiles"]
+        } else {
+            &[]
+        })
     }
 
     fn check(&self) -> Result<()> {
         match (self.min, self.max, self.quantiles) {
             (None, None, None) => Err(Error::recipe("give `min`, `max` or `quantiles`")),
-            (None, None, Some([low, high])) if low > high => Err(Error::recipe("the lower quantile comes first").in_option("quantiles")),
+            (None, None, Some([low, high])) if low > high => {
+                Err(Error::recipe("the lower quantile comes first").in_option("quantiles"))
+            }
             (Some(_), _, Some(_)) | (_, Some(_), Some(_)) => {
                 Err(Error::recipe("give `quantiles` or `min` and `max`, not both").in_option("quantiles"))
             }
@@ -38,7 +44,11 @@ impl ColumnStep for Clip {
     async fn fit(&self, column: &Column, fit: &Fit<'_>) -> Result<()> {
         let numbers = column.number()?;
         let [low, high] = match self.quantiles {
-            Some(at) => fit.stats.quantiles_at(&numbers, at.map(|share| share.0)).await?.map_or([None; 2], |ends| ends.map(Some)),
+            Some(at) => fit
+                .stats
+                .quantiles_at(&numbers, at.map(|share| share.0))
+                .await?
+                .map_or([None; 2], |ends| ends.map(Some)),
             None => [self.min, self.max],
         };
         fit.learned(&column.name, json!({"low": low, "high": high}));

@@ -36,7 +36,9 @@ enum Method {
 impl Step for Decorrelate {
     fn signature(&self) -> Signature {
         match self.method {
-            Method::Correlation => Signature::on(&[Kind::Numeric, Kind::Flag]).numbers().may_drop().asks(&["moments", "gram"]),
+            Method::Correlation => {
+                Signature::on(&[Kind::Numeric, Kind::Flag]).numbers().may_drop().asks(&["moments", "gram"])
+            }
         }
     }
 }
@@ -78,13 +80,19 @@ async fn close_pairs(numbers: &[Node], threshold: f64, stats: &Stats) -> Result<
             let pair = early.pair(i, j);
             let left = 1.0 - pair.correlation() * pair.correlation();
             // The margin covers rounding.
-            let ruled_out = |own: f64, column: usize| whole[column].m2 == 0.0 || own * left > (unexplained + 1e-6) * whole[column].m2;
+            let ruled_out = |own: f64, column: usize| {
+                whole[column].m2 == 0.0 || own * left > (unexplained + 1e-6) * whole[column].m2
+            };
             !ruled_out(pair.squares[0], i) && !ruled_out(pair.squares[1], j)
         };
         let open: Vec<_> = pairs().filter(open).collect();
         if open.len() * PAIR_COST < numbers.len() * numbers.len() / 2 {
             let exact = in_order(open.iter().map(|&(i, j)| stats.comoments(&numbers[i], &numbers[j]))).await?;
-            return Ok(open.into_iter().zip(exact.iter().map(|pair| pair.correlation())).filter_map(above).into_group_map());
+            return Ok(open
+                .into_iter()
+                .zip(exact.iter().map(|pair| pair.correlation()))
+                .filter_map(above)
+                .into_group_map());
         }
     }
     let gram = stats.gram(numbers).await?;

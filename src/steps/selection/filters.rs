@@ -6,7 +6,9 @@ use crate::steps::prelude::*;
 
 pub async fn pearson(column: &Column, outcome: &Outcome) -> Result<f64> {
     if outcome.classes.as_ref().is_some_and(|classes| !classes.binary) {
-        return Err(Error::recipe("pearson needs a binary or regression target; try anova or mutual_info").in_option("method"));
+        return Err(
+            Error::recipe("pearson needs a binary or regression target; try anova or mutual_info").in_option("method")
+        );
     }
     Ok(outcome.stats.comoments(&column.number()?, &outcome.number()).await?.correlation().abs())
 }

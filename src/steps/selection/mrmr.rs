@@ -18,8 +18,13 @@ struct Candidate {
 ///
 /// Redundancy only grows, so a score from some of the picks bounds the score from all of them. Candidates whose bound
 /// cannot win are never compared with the rest.
-pub async fn pick(columns: &[(Discrete, f64)], accept: impl Fn(usize, f64) -> bool, stats: &Stats) -> Result<Vec<(usize, f64)>> {
-    let mut candidates: Vec<_> = (0..columns.len()).map(|column| Candidate { column, redundancy: 0.0, compared: 0 }).collect();
+pub async fn pick(
+    columns: &[(Discrete, f64)],
+    accept: impl Fn(usize, f64) -> bool,
+    stats: &Stats,
+) -> Result<Vec<(usize, f64)>> {
+    let mut candidates: Vec<_> =
+        (0..columns.len()).map(|column| Candidate { column, redundancy: 0.0, compared: 0 }).collect();
     let mut picks: Vec<(usize, f64)> = Vec::new();
     loop {
         let bound = |one: &Candidate| columns[one.column].1 - one.redundancy / picks.len().max(1) as f64;
@@ -32,7 +37,8 @@ pub async fn pick(columns: &[(Discrete, f64)], accept: impl Fn(usize, f64) -> bo
         }
         let stale = candidates.iter_mut().take(BATCH).take_while(|one| one.compared < picks.len());
         let compare = async |one: &mut Candidate| {
-            one.redundancy += columns[one.column].0.mutual_information(&columns[picks[one.compared].0].0, stats).await?;
+            one.redundancy +=
+                columns[one.column].0.mutual_information(&columns[picks[one.compared].0].0, stats).await?;
             one.compared += 1;
             Ok(())
         };

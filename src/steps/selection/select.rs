@@ -66,7 +66,9 @@ impl Step for Select {
 impl TableStep for Select {
     async fn fit(&self, columns: &[Column], fit: &Fit<'_>) -> Result<()> {
         fit.require_features(columns)?;
-        let accept = |kept: usize, score: f64| self.k.is_none_or(|k| kept < k) && self.threshold.is_none_or(|least| score >= least);
+        let accept = |kept: usize, score: f64| {
+            self.k.is_none_or(|k| kept < k) && self.threshold.is_none_or(|least| score >= least)
+        };
         let ranked = if self.method == Method::Mrmr {
             let stats = fit.target()?.labelled(&fit.stats).await?;
             mrmr::pick(&self.relevances(columns, fit).await?, accept, &stats).await?
@@ -77,11 +79,17 @@ impl TableStep for Select {
             ranked
         };
 
-        let selected: Vec<_> = ranked.iter().enumerate().take_while(|(kept, (_, score))| accept(*kept, *score)).map(|(_, one)| one.0).collect();
+        let selected: Vec<_> = ranked
+            .iter()
+            .enumerate()
+            .take_while(|(kept, (_, score))| accept(*kept, *score))
+            .map(|(_, one)| one.0)
+            .collect();
         let mut losers = vec![true; columns.len()];
         selected.iter().for_each(|&winner| losers[winner] = false);
         columns.iter().zip(losers).filter(|(_, lost)| *lost).for_each(|(column, _)| fit.drop(column));
-        let scores: Map<_, _> = ranked.iter().map(|&(column, score)| (columns[column].name.clone(), Value::from(score))).collect();
+        let scores: Map<_, _> =
+            ranked.iter().map(|&(column, score)| (columns[column].name.clone(), Value::from(score))).collect();
         let selected: Vec<_> = selected.iter().map(|&column| &columns[column].name).collect();
         fit.report("selection", json!({"method": self.method, "selected": selected, "scores": scores}));
         Ok(())
@@ -94,9 +102,13 @@ impl Select {
         match self.method {
             Method::Coverage => {
                 let rows = stats.count().await? as f64;
-                in_order(columns.iter().map(async |column| Ok(stats.count_present(&column.node).await? as f64 / rows))).await
+                in_order(columns.iter().map(async |column| Ok(stats.count_present(&column.node).await? as f64 / rows)))
+                    .await
             }
-            Method::Variance => in_order(columns.iter().map(async |column| Ok(stats.moments(&column.number()?).await?.variance()))).await,
+            Method::Variance => {
+                in_order(columns.iter().map(async |column| Ok(stats.moments(&column.number()?).await?.variance())))
+                    .await
+            }
             Method::Pearson => {
                 let outcome = fit.target()?.outcome(stats).await?;
                 in_order(columns.iter().map(|column| filters::pearson(column, &outcome))).await
@@ -105,7 +117,9 @@ impl Select {
                 let outcome = fit.target()?.outcome(stats).await?;
                 in_order(columns.iter().map(|column| filters::anova(column, &outcome))).await
             }
-            Method::MutualInfo | Method::Mrmr => Ok(self.relevances(columns, fit).await?.into_iter().map(|one| one.1).collect()),
+            Method::MutualInfo | Method::Mrmr => {
+                Ok(self.relevances(columns, fit).await?.into_iter().map(|one| one.1).collect())
+            }
         }
     }
 

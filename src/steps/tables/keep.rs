@@ -29,7 +29,8 @@ impl Step for Keep {
 impl TableStep for Keep {
     async fn fit(&self, columns: &[Column], fit: &Fit<'_>) -> Result<()> {
         let kept: HashSet<_> = columns.iter().map(|column| &column.name).collect();
-        let others = fit.table.columns.iter().filter(|column| column.role == Role::Feature && !kept.contains(&column.name));
+        let others =
+            fit.table.columns.iter().filter(|column| column.role == Role::Feature && !kept.contains(&column.name));
         others.for_each(|column| fit.drop(column));
         Ok(())
     }

@@ -44,7 +44,8 @@ async fn describe(column: &Column, stats: &Stats, rows: u64) -> Result<Value> {
         }
         _ => levels(&column.node, stats).await?,
     };
-    let mut all = json!({"kind": column.kind, "count": count, "missing": rows - count, "coverage": count as f64 / rows as f64});
+    let mut all =
+        json!({"kind": column.kind, "count": count, "missing": rows - count, "coverage": count as f64 / rows as f64});
     if let (Value::Object(all), Value::Object(details)) = (&mut all, details) {
         all.extend(details);
     }
