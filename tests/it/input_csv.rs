@@ -231,6 +231,12 @@ fn headers_are_found_and_completed() {
         ("x\nLi, Bo\nEk, Al\n", "{}", &["x Utf8: Li, Bo|Ek, Al"]),
         ("x,y\nBo,1\nAl Li,\n", "{}", &["x Utf8: Bo|Al Li", "y Int64: 1|~"]),
         ("x,y\nBo,1\nSource: the harbour,\n", "{}", &["x Utf8: Bo", "y Int64: 1"]),
+        ("k,x,y\n,kg,cm\na,1,2\nb,3,4\nc,5,6\n", "{}", &["k Utf8: a|b|c", "x Int64: 1|3|5", "y Int64: 2|4|6"]),
+        (
+            "k,x,y\nz,off,off\na,1,2\nb,3,4\nc,5,6\n",
+            "{}",
+            &["k Utf8: z|a|b|c", "x Utf8: off|1|3|5", "y Utf8: off|2|4|6"],
+        ),
         ("x,y\n", "{}", &["x Utf8: ", "y Utf8: "]),
         ("", "{}", &[]),
     ];

@@ -54,7 +54,7 @@ pub fn find(text: &mut Text, settings: &Settings, path: &Path) -> Result<Layout>
         delimiter.get_or_insert(stated);
         skip_lines(text, 1)?;
     }
-    let sample = loop {
+    let mut sample = loop {
         let sample = best_sample(&text.pending, delimiter, settings)?;
         let has_enough =
             sample.rows.len() >= sample.first + 10 || sample.rows.len() > 1 && text.pending.len() > 16 * SAMPLE_BYTES;
@@ -71,6 +71,7 @@ pub fn find(text: &mut Text, settings: &Settings, path: &Path) -> Result<Layout>
         first_column: FirstColumn::default(),
         warnings: Vec::new(),
     };
+    let units = if settings.has_header && settings.options.missing.is_none() { sample.take_units() } else { None };
     let Some(head) = sample.rows.get(sample.first) else {
         layout.is_named = vec![true; layout.names.len()];
         return Ok(layout);
@@ -84,6 +85,13 @@ pub fn find(text: &mut Text, settings: &Settings, path: &Path) -> Result<Layout>
             )
         });
         layout.warnings.push(format!("{}: passed over the title {}", path.display(), titles.format(", ")));
+    }
+    if let Some(units) = &units {
+        layout.warnings.push(format!(
+            "{}: passed over the units {} under the header",
+            path.display(),
+            excerpt(units.cells.join(" ").trim())
+        ));
     }
     let reach = table.iter().map(|row| row.reach()).max().unwrap_or(0);
     let repeats_names = settings.names.as_ref().is_some_and(|names| *names == head.cells[..head.reach()]);
@@ -110,7 +118,11 @@ pub fn find(text: &mut Text, settings: &Settings, path: &Path) -> Result<Layout>
     names::make_distinct(&mut layout.names, path, &mut layout.warnings);
     layout.first_column = first_column(&sample);
     let ends_line = |end: usize| end + usize::from(text.pending.as_bytes()[end - 1..].starts_with(b"\r\n"));
-    text.take(if settings.has_header || repeats_names { ends_line(head.end) } else { head.offset });
+    text.take(if settings.has_header || repeats_names {
+        ends_line(units.as_ref().unwrap_or(head).end)
+    } else {
+        head.offset
+    });
     Ok(layout)
 }
 

@@ -118,6 +118,17 @@ impl Sample {
         self.rows.len() >= 3 && widths.is_ok_and(|width| width >= 3) && self.rows[1..].iter().all(|row| row.typed > 0)
     }
 
+    /// Takes out a row of units under the header: it has words over several columns of numbers, and nothing elsewhere.
+    pub fn take_units(&mut self) -> Option<SampleRow> {
+        let (units, below) = self.rows.get(self.first + 1..)?.split_first()?;
+        let mut filled = units.cells.iter().enumerate().filter(|(_, cell)| !cell.is_empty());
+        let is_unit = |(column, cell): (usize, &String)| {
+            !is_missing_word(cell.as_bytes()) && are_typed(below.iter().filter(|row| row.filled > 1), column)
+        };
+        (units.typed == 0 && units.filled > 1 && below.len() >= 3 && filled.all(is_unit))
+            .then(|| self.rows.remove(self.first + 1))
+    }
+
     pub fn is_typed_column(&self, column: usize) -> bool {
         are_typed(
             self.rows.iter().skip(self.first + 1).filter(|row| row.filled > 1 || self.dialect.is_one_column()),
