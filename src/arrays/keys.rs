@@ -35,9 +35,8 @@ impl Keys {
             DataType::UInt64 => simd::map(array.as_primitive::<UInt64Type>().values(), |x| x as i64 ^ i64::MIN),
             DataType::Decimal128(..=18, _) => simd::map(array.as_primitive::<Decimal128Type>().values(), |x| x as i64),
             float if float.is_floating() => {
-                // Adding zero makes -0 and 0 one level.
                 let numbers = to_numbers(array, &mut Memo::default())?;
-                simd::map(floats(&numbers), |x| flip_negative((x + 0.0).to_bits() as i64))
+                simd::map(floats(&numbers), |x| flip_negative(x.to_bits() as i64))
             }
             other if Self::is_word(other) => return Self::of(&cast(array, &DataType::Int64)?),
             other if other.is_nested() => return Err(Error::recipe(format!("a column of {other} has no levels"))),

@@ -44,11 +44,9 @@ fn all_finite(values: &[f64]) -> bool {
 /// Any numeric, Boolean or time array as numbers. Times count in their own unit.
 pub fn to_numbers(array: &ArrayRef, memo: &mut Memo) -> Result<ArrayRef> {
     let mut values = match array.data_type() {
-        DataType::Float64 if array.null_count() == 0 && all_finite(floats(array)) => {
-            return Ok(Arc::new(Float64Array::new(array.as_primitive::<Float64Type>().values().clone(), None)));
-        }
-        DataType::Float64 => simd::map(floats(array), finite),
-        DataType::Float32 => simd::map(array.as_primitive::<Float32Type>().values(), |x| finite(x.into())),
+        // Adding zero turns -0 into 0.
+        DataType::Float64 => simd::map(floats(array), |x| finite(x + 0.0)),
+        DataType::Float32 => simd::map(array.as_primitive::<Float32Type>().values(), |x| finite(f64::from(x) + 0.0)),
         DataType::Int64 => simd::map(array.as_primitive::<Int64Type>().values(), |x| x as f64),
         DataType::Int32 => simd::map(array.as_primitive::<Int32Type>().values(), f64::from),
         DataType::Int8 => simd::map(array.as_primitive::<Int8Type>().values(), f64::from),

@@ -54,8 +54,17 @@ impl Grid {
 
     /// The one value that a cell can hold, if it is of that sort.
     pub fn only_value(&self, cell: usize) -> Option<f64> {
-        let key = (self.first + cell as i64 / 2) << self.shift;
+        cell.is_multiple_of(2).then(|| self.round_value(cell / 2))
+    }
+
+    /// A cell of the other sort holds the values strictly between these.
+    pub fn ends(&self, cell: usize) -> (f64, f64) {
+        (self.round_value(cell / 2), self.round_value(cell / 2 + 1))
+    }
+
+    fn round_value(&self, step: usize) -> f64 {
+        let key = (self.first + step as i64) << self.shift;
         let size = if key == 0 { 0.0 } else { f64::from_bits((key.abs() + self.floor) as u64) };
-        cell.is_multiple_of(2).then_some(if key < 0 { -size } else { size })
+        if key < 0 { -size } else { size }
     }
 }

@@ -5,17 +5,24 @@ use std::sync::LazyLock;
 use pulp::Arch;
 
 /// The widest that the machine has, unless `FEATMILL_SIMD` caps it at `avx2` or `none`.
-pub static ARCH: LazyLock<Arch> = LazyLock::new(|| match std::env::var("FEATMILL_SIMD").as_deref() {
+static ARCH: LazyLock<Arch> = LazyLock::new(|| match std::env::var("FEATMILL_SIMD").as_deref() {
     Ok("none") => Arch::Scalar,
     #[cfg(target_arch = "x86_64")]
     Ok("avx2") => pulp::x86::V3::try_new().map_or(Arch::Scalar, Arch::V3),
     _ => Arch::new(),
 });
 
+/// The bound makes the closure `FnOnce` alone. Any other would be called through a shim that is not always inlined,
+/// and so not compiled for the wider instructions.
+#[inline(always)]
+pub fn dispatch<T>(body: impl FnOnce() -> T) -> T {
+    ARCH.dispatch(body)
+}
+
 /// Compiles a block once per instruction set. Only code that is inlined into it gains, so write plain loops.
 macro_rules! vectorized {
     ($($body:tt)*) => {
-        $crate::kernels::simd::ARCH.dispatch(#[inline(always)] || { $($body)* })
+        $crate::kernels::simd::dispatch(#[inline(always)] || { $($body)* })
     };
 }
 pub(crate) use vectorized;

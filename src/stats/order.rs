@@ -12,13 +12,16 @@ use serde::{Deserialize, Serialize};
 
 use super::{Block, Statistic, Stats, statistic};
 use crate::Result;
-use crate::arrays::{Memo, code_array, floats, number_array};
+use crate::arrays::{Memo, code_array, floats, mask, number_array};
 use crate::graph::ops::Codes;
 use crate::graph::{Eval, Node, Op, Order};
 use crate::kernels::grid::Grid;
 
 const MOST_STEPS: usize = 1 << 14;
 const ROWS_PER_STEP: u64 = 32;
+/// Up to here, comparing every value with each cell's ends beats finding its cell.
+const FEW_CELLS: usize = 10;
+const FIRST_LEVEL_CACHE_ROWS: usize = 4096;
 
 /// Of a column's present values. With none, `min` is above `max`.
 #[derive(Clone, Copy, Debug)]
@@ -185,6 +188,15 @@ impl Statistic for Selection {
 
     fn add(&self, Gathered { places, values }: &mut Gathered, block: &Block<'_>) -> Result<()> {
         let numbers = floats(&block.inputs[0]);
+        if self.wanted.len() <= FEW_CELLS {
+            for numbers in numbers.chunks(FIRST_LEVEL_CACHE_ROWS) {
+                for ((cell, _), values) in self.wanted.iter().zip(values.iter_mut()) {
+                    let (low, high) = self.grid.ends(*cell);
+                    values.extend(mask(numbers, move |x| (low < x) & (x < high)).set_indices().map(|row| numbers[row]));
+                }
+            }
+            return Ok(());
+        }
         let cells = self.grid.locate(numbers);
         // Nearly every run holds no wanted value, so test a run at a time.
         for (cells, numbers) in cells.chunks(8).zip(numbers.chunks(8)) {
