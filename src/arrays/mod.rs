@@ -10,6 +10,7 @@ mod interner;
 mod keys;
 mod numbers;
 mod portable;
+mod vector;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub use interner::{Interner, LevelIndex};
 pub use keys::Keys;
 pub use numbers::{floats, is_number, map_numbers, nulled, number_array, present, to_numbers};
 pub use portable::Portable;
+pub use vector::{VectorBuilder, vector_field, vector_rows, vector_size, vector_type};
 
 use crate::Result;
 use crate::kernels::simd;

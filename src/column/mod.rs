@@ -86,6 +86,11 @@ impl Column {
         Self { name: name.into(), node, kind, role: Role::Feature, declared: None, touched_by, lineage, made_from }
     }
 
+    /// Declares it a column of vectors with indices in `0..size`.
+    pub fn sized(self, size: usize) -> Self {
+        Self { declared: Some(crate::arrays::vector_field(size)), ..self }
+    }
+
     /// Its values as numbers, or a recipe error if they are not.
     pub fn number(&self) -> Result<Node> {
         require_number(&self.name, self.node.data_type())?;

@@ -59,7 +59,9 @@ impl Packed {
         if let Some(numbers) = array.as_primitive_opt::<Float64Type>().filter(|numbers| numbers.nulls().is_none()) {
             let sample = &numbers.values()[..numbers.len().min(64)];
             let likely = SCALES.into_iter().filter(|&scale| try_scale(sample, scale).is_some());
-            if let Some((scaled, scale)) = likely.take(2).find_map(|scale| Some((try_scale(numbers.values(), scale)?, scale))) {
+            if let Some((scaled, scale)) =
+                likely.take(2).find_map(|scale| Some((try_scale(numbers.values(), scale)?, scale)))
+            {
                 return (Self::Decimal { scaled, scale }, 4 * numbers.len());
             }
         }
@@ -98,7 +100,8 @@ mod tests {
 
     #[test]
     fn numbers_come_back_to_the_bit_and_few_decimals_take_half_the_room() {
-        let cases = [(1.25, 4), (f64::NAN, 4), (-0.0, 8), (0.1 + 0.2, 8), (3e9, 8), (f64::from(MISSING), 8), (1e300, 8)];
+        let cases =
+            [(1.25, 4), (f64::NAN, 4), (-0.0, 8), (0.1 + 0.2, 8), (3e9, 8), (f64::from(MISSING), 8), (1e300, 8)];
         for (last, width) in cases {
             let values: Vec<f64> = (0..99).map(|i| f64::from(i - 50) / 10.0).chain([last]).collect();
             let (packed, bytes) = Packed::new(&number_array(values.clone()));
