@@ -1,5 +1,6 @@
 //! What a step is, and what it may use. It never sees a file, a thread or a DataFusion plan.
 
+mod duration;
 mod fit;
 mod journal;
 mod share;
@@ -11,6 +12,7 @@ use futures::future::LocalBoxFuture;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
+pub use duration::{Duration, tick_nanoseconds};
 pub use fit::{Fit, Setting, Shared, SplitKeys};
 pub use journal::{Edit, Export, Journal, RowEdit, TargetWindow, Watch};
 pub use share::Share;
