@@ -237,6 +237,7 @@ fn headers_are_found_and_completed() {
             "{}",
             &["k Utf8: z|a|b|c", "x Utf8: off|1|3|5", "y Utf8: off|2|4|6"],
         ),
+        ("sep=\r\na\r\n", "{}", &["sep= Utf8: a"]),
         ("x,y\n", "{}", &["x Utf8: ", "y Utf8: "]),
         ("", "{}", &[]),
     ];

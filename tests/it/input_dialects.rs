@@ -163,6 +163,7 @@ const OPTIONS: &[&str] = &[
     "header: true",
     "header: [a, b]",
     "quote: none",
+    "quote: ';'",
     "delimiter: ' '",
     "skip_rows: 2",
     "decimal: ','",

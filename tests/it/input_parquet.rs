@@ -261,3 +261,25 @@ fn int96_times_take_the_finest_unit_that_holds_them() {
     assert_eq!(open(&[(2_932_896, 1000)]).unwrap(), "Timestamp(µs): 9999-12-31T00:00:00.000001");
     assert_refused(open(&[(0, 1), (2_932_896, 0)]), Data, &["a.parquet", "`t`"]);
 }
+
+#[test]
+fn times_stored_in_another_unit_keep_their_zone() {
+    use arrow::datatypes::{Field, Schema};
+    use parquet::arrow::{ArrowWriter, add_encoded_arrow_schema_to_metadata, arrow_writer::ArrowWriterOptions};
+    let zoned = |unit| DataType::Timestamp(unit, Some("Asia/Tokyo".into()));
+    let mut properties = WriterProperties::default();
+    add_encoded_arrow_schema_to_metadata(
+        &Schema::new(vec![Field::new("t", zoned(TimeUnit::Second), false)]),
+        &mut properties,
+    );
+    let batch = RecordBatch::try_from_iter([("t", cast(&ints(&[0]), &zoned(TimeUnit::Millisecond)).unwrap())]).unwrap();
+    let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
+    let mut writer = ArrowWriter::try_new_with_options(Vec::new(), batch.schema(), options).unwrap();
+    writer.write(&batch).unwrap();
+    let folder = Folder::new();
+    folder.write("a.parquet", writer.into_inner().unwrap());
+    assert_eq!(
+        shown(&folder.open("a.parquet", "{}").unwrap(), "t"),
+        "Timestamp(ms, \"Asia/Tokyo\"): 1970-01-01T09:00:00+09:00"
+    );
+}

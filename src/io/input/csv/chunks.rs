@@ -1,9 +1,9 @@
 //! Cuts text between rows, so that threads can tokenise the parts. On the way it refuses the quotes that a tokeniser
 //! would pass over in silence, joining rows or dropping characters.
 
-use super::Dialect;
 use super::text::{Text, line_ends};
 use super::tokeniser::Quoting;
+use super::{Dialect, quotes};
 use crate::io::input::limits::MAX_ROW_BYTES;
 use crate::{Error, Result};
 
@@ -97,8 +97,10 @@ fn cut(text: &[u8], dialect: Dialect, target: usize) -> Cut {
     let is_edge =
         |byte: Option<&u8>| byte.is_none_or(|&byte| byte == dialect.delimiter || byte == b'\n' || byte == b'\r');
     let is_solid = |byte: &&u8| !dialect.is_padding(**byte);
-    if let Some(quote) = dialect.quote {
-        let mut quotes = positions(quote, text);
+    let may_matter = |&quote: &u8| end.is_none_or(|end| !quotes::are_needless(quote, dialect.delimiter, &text[..=end]));
+    if let Some(quote) = dialect.quote.filter(may_matter) {
+        quoting.matters = true;
+        let mut quotes = quotes::positions(quote, text);
         while let Some(open) = quotes.next().filter(|&open| end.is_none_or(|end| open < end)) {
             if !is_edge(text[..open].iter().rfind(is_solid)) {
                 quoting.within_unquoted = true;
@@ -120,27 +122,4 @@ fn cut(text: &[u8], dialect: Dialect, target: usize) -> Cut {
         }
     }
     end.map_or(Cut::Unfinished(None), |end| Cut::At { length: end + 1, quoting })
-}
-
-/// Where `wanted` occurs. Quotes can be a few bytes apart, too close for a search from each to the next to pay.
-fn positions(wanted: u8, text: &[u8]) -> impl Iterator<Item = usize> {
-    let (mut end, mut found) = (0, 0u64);
-    std::iter::from_fn(move || {
-        if found == 0 {
-            let start = end + memchr::memchr(wanted, text.get(end..)?)?;
-            let Some(block) = text[start..].first_chunk::<64>() else {
-                end = start + 1;
-                return Some(start);
-            };
-            // The product gathers the low bit of each byte in the top byte.
-            let hits: [u64; 8] = bytemuck::cast(block.map(|byte| u8::from(byte == wanted)));
-            found = u64::from_le_bytes(
-                hits.map(|hits| (u64::from_le(hits).wrapping_mul(0x0102_0408_1020_4080) >> 56) as u8),
-            );
-            end = start + 64;
-        }
-        let position = end - 64 + found.trailing_zeros() as usize;
-        found &= found - 1;
-        Some(position)
-    })
 }

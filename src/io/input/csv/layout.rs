@@ -50,7 +50,9 @@ pub fn find(text: &mut Text, settings: &Settings, path: &Path) -> Result<Layout>
     text.fill(SAMPLE_BYTES)?;
     let mut delimiter = settings.delimiter;
     // Excel's way to state the delimiter.
-    if let [b's', b'e', b'p', b'=', stated, b'\n' | b'\r', ..] = *text.pending.as_bytes() {
+    if let [b's', b'e', b'p', b'=', stated, b'\n' | b'\r', ..] = *text.pending.as_bytes()
+        && Dialect::can_be(stated, settings.quote)
+    {
         delimiter.get_or_insert(stated);
         skip_lines(text, 1)?;
     }
@@ -144,7 +146,9 @@ fn skip_lines(text: &mut Text, mut lines: usize) -> Result<()> {
 
 fn best_sample(text: &str, delimiter: Option<u8>, settings: &Settings) -> Result<Sample> {
     let sample = |delimiter| Sample::new(text, Dialect { delimiter, quote: settings.quote }, settings.has_header);
-    let occurs = |delimiter: &u8| memchr::memchr(*delimiter, text.as_bytes()).is_some();
+    let occurs = |delimiter: &u8| {
+        Dialect::can_be(*delimiter, settings.quote) && memchr::memchr(*delimiter, text.as_bytes()).is_some()
+    };
     // A file to apply to need not have the training file's delimiter.
     match delimiter.map(sample) {
         Some(given) if given.fit().is_some() => return Ok(given),

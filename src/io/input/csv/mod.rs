@@ -4,6 +4,7 @@ mod builder;
 mod chunks;
 mod layout;
 mod levels;
+mod quotes;
 mod rows;
 mod sample;
 mod scan;

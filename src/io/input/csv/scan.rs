@@ -37,7 +37,7 @@ pub struct Piece {
 }
 
 impl<'a> Stage<'a> {
-    const RESIDENT_BYTES: usize = 384 << 20;
+    const RESIDENT_BYTES: usize = 256 << 20;
 
     pub fn new(resources: &'a Resources) -> Self {
         Self { resources, resident: AtomicUsize::new(0) }

@@ -19,6 +19,10 @@ impl Dialect {
     /// For a file of one column. Text never holds this byte.
     pub const NO_DELIMITER: u8 = 0;
 
+    pub fn can_be(delimiter: u8, quote: Option<u8>) -> bool {
+        !matches!(delimiter, 0 | b'\n' | b'\r') && Some(delimiter) != quote
+    }
+
     pub fn is_one_column(self) -> bool {
         self.delimiter == Self::NO_DELIMITER
     }
@@ -65,7 +69,7 @@ impl<'a> Settings<'a> {
             Error::recipe(format!("`{key}` is {value:?}; it takes {takes}")).in_option(key)
         };
         let character = |key, value: &str, takes| match *value.as_bytes() {
-            [byte] if !matches!(byte, 0 | b'\n' | b'\r') => Ok(byte),
+            [byte] if Dialect::can_be(byte, None) => Ok(byte),
             _ => Err(wrong(key, value, takes)),
         };
         let delimiter = match options.delimiter.as_deref() {

@@ -10,12 +10,14 @@ use crate::io::input::limits::MAX_COLUMNS;
 /// What a look at a text's quotes has found.
 #[derive(Clone, Copy, Default)]
 pub struct Quoting {
+    /// If not, the text can be cut at every delimiter and line end.
+    pub matters: bool,
     pub within_unquoted: bool,
     pub doubled: bool,
 }
 
 impl Quoting {
-    pub const UNKNOWN: Self = Self { within_unquoted: true, doubled: true };
+    pub const UNKNOWN: Self = Self { matters: true, within_unquoted: true, doubled: true };
 }
 
 /// Cells without their quotes or the spaces outside those.
@@ -51,7 +53,11 @@ impl<'a> Tokeniser<'a> {
             Library::Careful(Box::new(reader))
         } else {
             let mut builder = ZeroCopyReaderBuilder::with_capacity(bytes.len().clamp(64, 64 << 10));
-            builder.delimiter(dialect.delimiter).quote(quote).has_headers(false).flexible(true);
+            builder
+                .delimiter(dialect.delimiter)
+                .quote(if quoting.matters { quote } else { 0 })
+                .has_headers(false)
+                .flexible(true);
             Library::Fast(Box::new(builder.from_reader(bytes)))
         };
         let has_spaces =

@@ -2,6 +2,7 @@
 //! blocks, and all others by the crate's Arrow reader.
 
 mod bytes;
+mod fields;
 mod flat;
 mod footer_repair;
 mod general;
@@ -16,7 +17,7 @@ use std::sync::Arc;
 
 use arrow::array::ArrayRef;
 use arrow::datatypes::{Field, FieldRef, Fields};
-use parquet::arrow::parquet_to_arrow_schema;
+
 use parquet::errors::{ParquetError, Result as ParquetResult};
 use parquet::file::FOOTER_SIZE;
 use parquet::file::metadata::{
@@ -52,9 +53,7 @@ struct Parsed {
 pub fn open(file: &Found, may_keep: bool) -> Result<Table> {
     let read = guarded(|| {
         let footer = Footer::read(file, may_keep)?;
-        let about = footer.0.metadata.file_metadata();
-        let schema = parquet_to_arrow_schema(about.schema_descr(), about.key_value_metadata())?;
-        let fields = int96::choose_units(&footer, schema.fields)?;
+        let fields = fields::read(&footer)?;
         let group_rows = footer.0.metadata.row_groups().iter().map(|group| usize::try_from(group.num_rows()));
         Ok((fields, group_rows.collect::<Result<_, _>>()?, footer))
     });
