@@ -11,3 +11,4 @@ pub mod grid;
 pub mod moments;
 pub mod random;
 pub mod simd;
+pub mod trees;

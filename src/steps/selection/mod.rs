@@ -1,7 +1,7 @@
 //! Steps that choose between features.
 
 pub mod decorrelate;
-mod discrete;
+pub mod discrete;
 mod filters;
 mod mrmr;
 pub mod select;
