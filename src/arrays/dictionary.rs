@@ -1,12 +1,12 @@
 //! Dictionary arrays, and work that is done once per dictionary.
 
 use std::any::Any;
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
-use arrow::array::{Array, ArrayRef, AsArray, DictionaryArray, Int32Array};
+use arrow::array::{Array, ArrayRef, AsArray, DictionaryArray, Int32Array, Int64Array};
 use arrow::buffer::NullBuffer;
 use arrow::compute::take;
-use arrow::datatypes::Int32Type;
+use arrow::datatypes::{DataType, Int8Type, Int32Type, Int64Type};
 
 use crate::Result;
 use crate::kernels::simd;
@@ -23,6 +23,22 @@ pub fn dictionary(keys: Int32Array, values: ArrayRef) -> Result<ArrayRef> {
         return Ok(Arc::new(unsafe { DictionaryArray::new_unchecked(keys, values) }));
     }
     Ok(Arc::new(DictionaryArray::try_new(keys, values)?))
+}
+
+/// Integers from 0 to 255, as bins, folds and flags are, as a dictionary of that range; any other array as it is.
+/// For counting and finding levels: its entries are Int64, whatever the array's type.
+pub fn encode_small(array: &ArrayRef) -> ArrayRef {
+    static ENTRIES: LazyLock<ArrayRef> = LazyLock::new(|| Arc::new(Int64Array::from_iter_values(0..256)));
+    let keys = match array.data_type() {
+        DataType::Int32 => array.as_primitive::<Int32Type>().values().clone(),
+        DataType::Int8 => simd::map(array.as_primitive::<Int8Type>().values(), i32::from).into(),
+        DataType::Int64 => simd::map(array.as_primitive::<Int64Type>().values(), |x| x.clamp(-1, 256) as i32).into(),
+        _ => return Arc::clone(array),
+    };
+    if simd::reduce(&keys, 0, |all, key| all | key as u32) > 255 {
+        return Arc::clone(array);
+    }
+    dictionary(Int32Array::new(keys, array.nulls().cloned()), Arc::clone(&ENTRIES)).expect("the keys are in range")
 }
 
 /// The rows that are null by their key or by their entry; `None` if there are none.

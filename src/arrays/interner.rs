@@ -8,7 +8,7 @@ use arrow::buffer::OffsetBuffer;
 use foldhash::fast::RandomState;
 use hashbrown::{HashMap, HashTable};
 
-use super::{Keys, Memo, as_dictionary, fill_unset};
+use super::{Keys, Memo, as_dictionary, encode_small, fill_unset};
 use crate::kernels::simd;
 use crate::{Error, Result};
 
@@ -183,12 +183,16 @@ impl LevelIndex {
     }
 
     pub fn find(&self, array: &ArrayRef, memo: &mut Memo) -> Result<Vec<i32>> {
+        self.find_as_is(&encode_small(array), memo)
+    }
+
+    fn find_as_is(&self, array: &ArrayRef, memo: &mut Memo) -> Result<Vec<i32>> {
         let missing = self.0.len() as i32;
         let code = |number: Option<u32>| number.map_or(missing + 1, |number| number as i32);
         let (mut codes, nulls) = match as_dictionary(array) {
             Some(encoded) => {
                 let entries: Arc<Vec<i32>> =
-                    memo.get(&[encoded.values()], || self.find(encoded.values(), &mut Memo::default()))?;
+                    memo.get(&[encoded.values()], || self.find_as_is(encoded.values(), &mut Memo::default()))?;
                 (simd::gather(&entries, encoded.keys().values()), encoded.nulls().cloned())
             }
             None => {

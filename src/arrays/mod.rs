@@ -19,7 +19,7 @@ use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
 use arrow::compute::{cast, concat};
 use arrow::datatypes::{DataType, Int32Type};
 
-pub use dictionary::{Memo, as_dictionary, dictionary, key_nulls, plain, same_array};
+pub use dictionary::{Memo, as_dictionary, dictionary, encode_small, key_nulls, plain, same_array};
 pub use digest::digest;
 pub use interner::{Interner, LevelIndex};
 pub use keys::Keys;
@@ -57,8 +57,8 @@ pub fn true_rows(array: &ArrayRef) -> BooleanBuffer {
 
 /// A mask as the Int8 zeros and ones of a flag.
 pub fn flag_array(mask: &BooleanBuffer, nulls: Option<NullBuffer>) -> ArrayRef {
-    let mut flags = vec![1; mask.len()];
-    fill_unset(&mut flags, mask, 0);
+    let mut flags = simd::spread_bits(&mask.sliced()[..mask.len().div_ceil(8)]);
+    flags.truncate(mask.len());
     Arc::new(Int8Array::new(flags.into(), nulls))
 }
 

@@ -37,6 +37,7 @@ pub fn train(recipe: &Recipe, dataset: &Arc<Dataset>, to: Destination<'_>, runne
     runner.progress.begin("writing");
     engine.begin_last_passes();
     let sinks = sinks(&fitting);
+    engine.keep_only(sinks.iter().flat_map(Sink::nodes));
     let needed: HashSet<_> = Node::walk(sinks.iter().flat_map(Sink::nodes)).into_iter().map(Node::id).collect();
     let watches: Vec<_> =
         fitting.watches.iter().filter(|watch| needed.contains(&watch.node.id())).map(watched).collect();

@@ -1,6 +1,6 @@
 //! Columns kept between passes. An evicted one is decoded or computed again, to the same bits.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
@@ -63,6 +63,20 @@ impl Cache {
         let (column, used) = by_node.entry(node.id()).or_insert_with(|| (Arc::new(new()), 0));
         *used = *clock;
         Arc::clone(column)
+    }
+
+    /// Frees all but the columns that computing `roots` would read.
+    pub fn keep_only<'a>(&self, roots: impl IntoIterator<Item = &'a Node>) {
+        let by_node = &mut self.columns.lock().by_node;
+        let (mut waiting, mut needed): (Vec<_>, _) = (roots.into_iter().collect(), HashSet::new());
+        while let Some(node) = waiting.pop() {
+            let is_whole =
+                |(column, _): &(Arc<CachedColumn>, u64)| column.blocks.iter().all(|block| block.get().is_some());
+            if needed.insert(node.id()) && !by_node.get(&node.id()).is_some_and(is_whole) {
+                waiting.extend(node.inputs());
+            }
+        }
+        by_node.retain(|id, _| needed.contains(id));
     }
 
     /// Keeps a block, and says whether there was room.

@@ -43,7 +43,10 @@ fn scale_up(x: f64, scale: f64) -> i32 {
 
 fn scale_down(scaled: &[i32], scale: f64) -> Vec<f64> {
     let number = |x: i32| if x == MISSING { f64::NAN } else { f64::from(x) };
-    if scale == 1.0 { simd::map(scaled, number) } else { simd::map(scaled, move |x| number(x) / scale) }
+    // Dividing is slow. The reciprocal in two parts, the first short enough to multiply exactly, rounds as well.
+    let high = f64::from_bits(scale.recip().to_bits() & u64::MAX << 32);
+    let low = (1.0 - high * scale) / scale;
+    simd::map(scaled, move |x| number(x) * high + number(x) * low)
 }
 
 /// The numbers times `scale`, if that loses nothing.

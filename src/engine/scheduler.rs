@@ -115,6 +115,11 @@ impl Engine {
         self.answers.take();
     }
 
+    /// Frees the cached columns that `roots` do not need, so that the writer can use their memory.
+    pub fn keep_only<'a>(&self, roots: impl IntoIterator<Item = &'a Node>) {
+        self.workspace.cache.keep_only(roots);
+    }
+
     /// Runs `work` to its end, answering the requests that it makes.
     pub fn drive<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let (mut work, threads) = (pin!(work), self.workspace.resources.threads);

@@ -30,7 +30,12 @@ pub(crate) use vectorized;
 /// `f` of each value.
 #[inline]
 pub fn map<A: Copy, T>(values: &[A], f: impl Fn(A) -> T) -> Vec<T> {
-    zip(values, values, move |value, _| f(value))
+    zip(
+        values,
+        values,
+        #[inline(always)]
+        move |value, _| f(value),
+    )
 }
 
 /// `f` of each pair.
@@ -67,8 +72,8 @@ pub fn reduce<A: Copy, T>(values: &[A], start: T, f: impl Fn(T, A) -> T) -> T {
 #[inline]
 pub fn gather<T: Copy + Default>(table: &[T], keys: &[i32]) -> Vec<T> {
     let Some(last) = table.len().checked_sub(1) else { return vec![T::default(); keys.len()] };
-    // SAFETY: the index is capped at the last entry.
-    map(keys, move |key| unsafe { *table.get_unchecked((key as u32 as usize).min(last)) })
+    // Plain loads: vector gathers are no faster, and on AMD processors slower.
+    keys.iter().map(|&key| table[(key as u32 as usize).min(last)]).collect()
 }
 
 /// One bit per value, the first in the lowest bit.
@@ -94,11 +99,20 @@ pub fn bits<A: Copy>(values: &[A], test: impl Fn(A) -> bool) -> Vec<u64> {
 /// Overwrites the values whose bit is clear.
 #[inline]
 pub fn fill_unset<T: Copy>(values: &mut [T], words: impl Iterator<Item = u64>, fill: T) {
-    vectorized! {
-        for (chunk, word) in values.chunks_mut(64).zip(words) {
-            for (bit, value) in chunk.iter_mut().enumerate() {
-                *value = if word >> bit & 1 == 1 { *value } else { fill };
-            }
+    for (chunk, word) in values.chunks_mut(64).zip(words) {
+        let mut clear = !word & u64::MAX >> (64 - chunk.len());
+        while clear != 0 {
+            chunk[clear.trailing_zeros() as usize] = fill;
+            clear &= clear - 1;
         }
     }
+}
+
+/// A byte of 0 or 1 for each bit.
+pub fn spread_bits(bytes: &[u8]) -> Vec<i8> {
+    let spread = |byte: u8| {
+        let picked = u64::from(byte).wrapping_mul(0x0101_0101_0101_0101) & 0x8040_2010_0804_0201;
+        ((picked + 0x7f7f_7f7f_7f7f_7f7f) >> 7 & 0x0101_0101_0101_0101).to_le_bytes().map(|bit| bit as i8)
+    };
+    map(bytes, spread).into_flattened()
 }

@@ -6,10 +6,12 @@ use super::{Block, LevelLimits, Slice, Statistic, Stats, statistic};
 use crate::Result;
 use crate::arrays::{Keys, plain};
 use crate::graph::Node;
+use crate::resources::BLOCK_ROWS;
 
 /// Values are dealt into this many parts by hash, so that each part's set fits in cache.
 const PARTS: usize = 256;
-const RECENT: usize = 1 << 14;
+const RECENT: usize = 1 << 12;
+const MOST_RESERVED: usize = 1 << 15;
 /// Odd, so that multiplying by it loses nothing.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -20,7 +22,9 @@ impl Stats {
             let none = LevelLimits { min_count: u32::MAX, max_levels: None };
             return Ok(self.levels_within(column, none).await?.distinct);
         }
-        let slices = Slice::each(async |slice| self.ask(Distinct { slice }, [column.clone()]).await).await?;
+        let slices =
+            Slice::each(async |slice| self.ask(Distinct { slice, rows: self.input_rows() }, [column.clone()]).await)
+                .await?;
         Ok(slices.iter().map(|count| **count).sum())
     }
 }
@@ -28,6 +32,8 @@ impl Stats {
 #[derive(Serialize, Deserialize)]
 struct Distinct {
     slice: Slice,
+    /// In the whole input.
+    rows: usize,
 }
 statistic!(Distinct, "distinct");
 
@@ -84,6 +90,11 @@ impl Statistic for Distinct {
         match arrow::array::Array::nulls(&words) {
             Some(nulls) => nulls.valid_indices().for_each(keep),
             None => (0..block.rows).for_each(&mut keep),
+        }
+        if parts[0].capacity() == 0 && 4 * fresh > 3 * block.rows {
+            // Nearly all are distinct, so take the room at once, not twice as much by doubling.
+            let each = self.rows / BLOCK_ROWS * fresh / PARTS / self.slice.of as usize;
+            parts.iter_mut().for_each(|part| part.reserve_exact((each + each / 16).min(MOST_RESERVED) + 1));
         }
         for &hash in hashes[..fresh].iter().filter(|&&hash| self.slice.holds(hash as i64)) {
             parts[(hash >> 56) as usize].push(hash);

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Block, Slice, Statistic, Stats, statistic};
 use crate::Result;
-use crate::arrays::{Interner, Keys, as_dictionary, fill_unset, join, same_array};
+use crate::arrays::{Interner, Keys, as_dictionary, encode_small, fill_unset, join, same_array};
 use crate::graph::ops::Codes;
 use crate::graph::{Constant, Node};
 use crate::kernels::counts::tally;
@@ -147,9 +147,8 @@ impl Statistic for LevelCounts {
 
     fn add(&self, counted: &mut Counted, block: &Block<'_>) -> Result<()> {
         counted.rows += block.rows as u64;
-        let Some(encoded) = as_dictionary(&block.inputs[0]) else {
-            return counted.count(&block.inputs[0], self.slice, |_| 1);
-        };
+        let values = encode_small(&block.inputs[0]);
+        let Some(encoded) = as_dictionary(&values) else { return counted.count(&values, self.slice, |_| 1) };
         let entries = encoded.values();
         if counted.open.as_ref().is_some_and(|(open, _)| !same_array(open, entries)) {
             self.seal(counted)?;

@@ -54,7 +54,7 @@ impl Coded {
         if !shared || table.is_empty() || table.len() > 32 * rows(blocks) {
             return Ok(None);
         }
-        if 16 * table.len() <= rows(blocks) {
+        if 4 * table.len() <= rows(blocks) {
             let keys = |block: &ArrayRef| {
                 Int32Array::new(
                     block.as_dictionary::<Int32Type>().keys().values().clone(),
