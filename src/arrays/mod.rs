@@ -16,7 +16,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, AsArray, BooleanArray, Int8Array, Int32Array};
 use arrow::buffer::{BooleanBuffer, Buffer, NullBuffer};
-use arrow::compute::{cast, concat};
+use arrow::compute::{CastOptions, cast, cast_with_options, concat};
 use arrow::datatypes::{DataType, Int32Type};
 
 pub use dictionary::{Memo, as_dictionary, dictionary, encode_small, key_nulls, plain, same_array};
@@ -70,7 +70,9 @@ pub fn fill_unset<T: Copy>(values: &mut [T], mask: &BooleanBuffer, fill: T) {
 
 /// Plain values as strings; missing ones are null.
 pub fn to_text(array: &ArrayRef) -> Result<ArrayRef> {
-    Ok(cast(&nulled(array), &DataType::Utf8)?)
+    // Bytes that are not UTF-8 must not pass for missing.
+    let strict = CastOptions { safe: false, ..CastOptions::default() };
+    Ok(cast_with_options(&nulled(array), &DataType::Utf8, &strict)?)
 }
 
 /// One value as messages and names spell it.

@@ -11,8 +11,6 @@ use crate::Result;
 use crate::arrays::{as_dictionary, dictionary, number_array};
 use crate::kernels::simd;
 
-/// Adding this leaves a small number's nearest integer in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
 const MISSING: i32 = i32::MIN;
 const SCALES: [f64; 7] = [1.0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6];
 
@@ -38,7 +36,7 @@ pub enum Narrow {
 
 #[inline(always)]
 fn scale_up(x: f64, scale: f64) -> i32 {
-    if x.is_nan() { MISSING } else { (x * scale + ROUNDER).to_bits() as i32 }
+    if x.is_nan() { MISSING } else { simd::nearest_i32(x * scale) }
 }
 
 fn scale_down(scaled: &[i32], scale: f64) -> Vec<f64> {

@@ -116,3 +116,9 @@ pub fn spread_bits(bytes: &[u8]) -> Vec<i8> {
     };
     map(bytes, spread).into_flattened()
 }
+
+/// The nearest integer, for a number that fits; anything else gives an arbitrary one. Unlike `as`, it vectorises.
+#[inline(always)]
+pub fn nearest_i32(x: f64) -> i32 {
+    (x + (3u64 << 51) as f64).to_bits() as i32
+}

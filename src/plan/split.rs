@@ -116,16 +116,14 @@ async fn top_share(numbers: &Node, share: f64, stats: &Stats) -> Result<Node> {
 
 fn later_than(time: &Node, after: &serde_json::Value) -> Result<Node> {
     let compared_as = match time.data_type() {
-        DataType::Timestamp(TimeUnit::Nanosecond, _) | DataType::Int64 => time.data_type().clone(),
+        DataType::Int64 if after.is_i64() => DataType::Int64,
+        DataType::Timestamp(TimeUnit::Nanosecond, _) => time.data_type().clone(),
         DataType::Timestamp(_, zone) => DataType::Timestamp(TimeUnit::Microsecond, zone.clone()),
         DataType::Date32 | DataType::Date64 => DataType::Timestamp(TimeUnit::Microsecond, None),
         _ => DataType::Float64,
     };
-    let example = if compared_as.is_temporal() {
-        "a date such as 2026-01-31 or 2026-01-31 12:00:00"
-    } else {
-        "a number of its type"
-    };
+    let example =
+        if compared_as.is_temporal() { "a date such as 2026-01-31 or 2026-01-31 12:00:00" } else { "a number" };
     let unreadable = || Error::recipe(format!("`after` is {after}, but `time` needs {example}")).in_option("after");
     let after = from_json(after, &compared_as).ok_or_else(unreadable)?;
     Ok(Node::map_with(LaterThan, DataType::Boolean, [time.clone()], [Constant::new(after)]))

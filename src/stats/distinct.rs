@@ -2,15 +2,18 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Block, LevelLimits, Slice, Statistic, Stats, statistic};
+use super::{Block, Extent, LevelLimits, Slice, Statistic, Stats, statistic};
 use crate::Result;
-use crate::arrays::{Keys, plain};
+use crate::arrays::{Keys, floats, plain};
 use crate::graph::Node;
+use crate::kernels::simd;
 use crate::resources::BLOCK_ROWS;
 
 /// Values are dealt into this many parts by hash, so that each part's set fits in cache.
 const PARTS: usize = 256;
 const RECENT: usize = 1 << 12;
+/// Integers in a range up to this long get a byte each.
+const MOST_MARKS: u64 = 1 << 24;
 const MOST_RESERVED: usize = 1 << 15;
 /// Odd, so that multiplying by it loses nothing.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
@@ -22,10 +25,62 @@ impl Stats {
             let none = LevelLimits { min_count: u32::MAX, max_levels: None };
             return Ok(self.levels_within(column, none).await?.distinct);
         }
+        // As numbers the column is in cache already, and they tell values apart unless those have over 53 bits.
+        let mut column = column.clone();
+        if column.data_type().is_floating() {
+            column = column.number();
+        } else if column.data_type().is_integer() {
+            let Extent { count, min, max } = self.extent(&column).await?;
+            if max.abs().max(min.abs()) < (1u64 << 53) as f64 {
+                column = column.number();
+                if max - min < MOST_MARKS.min(8 * count) as f64 {
+                    return Ok(*self.ask(Marks { min, size: (max - min) as usize + 1 }, [column]).await?);
+                }
+            }
+        }
         let slices =
             Slice::each(async |slice| self.ask(Distinct { slice, rows: self.input_rows() }, [column.clone()]).await)
                 .await?;
         Ok(slices.iter().map(|count| **count).sum())
+    }
+}
+
+/// Marks which whole numbers of a short range occur.
+#[derive(Serialize, Deserialize)]
+struct Marks {
+    min: f64,
+    size: usize,
+}
+statistic!(Marks, "distinct_in_range");
+
+impl Statistic for Marks {
+    /// The last is for missing.
+    type Partial = Vec<bool>;
+    type Answer = usize;
+
+    fn start(&self) -> Vec<bool> {
+        vec![false; self.size + 1]
+    }
+
+    fn add(&self, seen: &mut Vec<bool>, block: &Block<'_>) -> Result<()> {
+        let (min, missing) = (self.min, self.size as f64);
+        // `min` turns NaN into `missing`.
+        let places = simd::map(floats(&block.inputs[0]), move |x| simd::nearest_i32((x - min).min(missing)));
+        places.into_iter().for_each(|place| seen[place as usize] = true);
+        Ok(())
+    }
+
+    fn merge(&self, seen: &mut Vec<bool>, later: Vec<bool>) -> Result<()> {
+        seen.iter_mut().zip(later).for_each(|(seen, also)| *seen |= also);
+        Ok(())
+    }
+
+    fn finish(&self, seen: Vec<bool>) -> Result<usize> {
+        Ok(seen[..self.size].iter().filter(|&&seen| seen).count())
+    }
+
+    fn bytes(&self, _: Option<&Vec<bool>>) -> usize {
+        self.size
     }
 }
 
@@ -80,7 +135,7 @@ impl Statistic for Distinct {
 
     fn add(&self, Dealt { parts, recent }: &mut Dealt, block: &Block<'_>) -> Result<()> {
         let Keys::Words(words) = Keys::of(&plain(&block.inputs[0])?)? else { return Ok(()) };
-        let mut hashes = crate::kernels::simd::map(words.values(), hash);
+        let mut hashes = simd::map(words.values(), hash);
         let mut fresh = 0;
         let mut keep = |row: usize| {
             let hash = hashes[row];

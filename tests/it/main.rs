@@ -8,4 +8,6 @@ mod input_parquet;
 mod input_support;
 mod leaks;
 mod mill;
+mod planning;
+mod statistics;
 mod writer;
