@@ -6,6 +6,7 @@
 
 mod dictionary;
 mod digest;
+mod filter;
 mod interner;
 mod keys;
 mod numbers;
@@ -21,6 +22,7 @@ use arrow::datatypes::{DataType, Int32Type};
 
 pub use dictionary::{Memo, as_dictionary, dictionary, encode_small, key_nulls, plain, same_array};
 pub use digest::digest;
+pub use filter::RowFilter;
 pub use interner::{Interner, LevelIndex};
 pub use keys::Keys;
 pub use numbers::{floats, is_number, map_numbers, nulled, number_array, present, to_numbers};

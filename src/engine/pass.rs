@@ -4,13 +4,12 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, BooleanArray};
-use arrow::compute::{FilterBuilder, FilterPredicate};
+use arrow::array::ArrayRef;
 use serde::{Deserialize, Serialize};
 
 use super::Workspace;
 use super::evaluator::Evaluator;
-use crate::arrays::true_rows;
+use crate::arrays::{RowFilter, true_rows};
 use crate::graph::{Flat, Node, Rows};
 use crate::resources::{BLOCK_ROWS, Reservation};
 use crate::stats::{Answer, AnyStatistic, Block, Partial, Request};
@@ -106,20 +105,19 @@ impl<'a> Scan<'a> {
     fn add(
         &mut self,
         evaluator: &mut Evaluator<'_>,
-        filters: &mut HashMap<usize, FilterPredicate>,
+        filters: &mut HashMap<usize, RowFilter>,
         number: usize,
         mut rows: usize,
     ) -> Result<()> {
         let mut filter = None;
         if let Some(slot) = self.rows {
             let mask = evaluator.get(slot)?;
-            let build = || FilterBuilder::new(&BooleanArray::new(true_rows(&mask), None)).optimize().build();
-            filter = Some(&*filters.entry(slot).or_insert_with(build)).filter(|filter| filter.count() < rows);
-            rows = filter.map_or(rows, FilterPredicate::count);
+            filter = Some(&*filters.entry(slot).or_insert_with(|| RowFilter::new(true_rows(&mask))));
+            rows = filter.map_or(rows, RowFilter::count);
         }
         let live = |&slot: &usize| {
             let all = evaluator.get(slot)?;
-            Ok(filter.map_or(Ok(Arc::clone(&all)), |filter| filter.filter(&all))?)
+            filter.map_or(Ok(Arc::clone(&all)), |filter| filter.apply(&all))
         };
         let inputs = &self.inputs.iter().map(live).collect::<Result<Vec<ArrayRef>>>()?;
         self.statistic.add_any(&mut self.partial, &Block { number, rows, inputs })?;

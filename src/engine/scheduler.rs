@@ -33,6 +33,7 @@ use crate::{Error, ErrorKind, Result};
 const MOST_ROWS: usize = u32::MAX as usize;
 /// Dividing a pass costs a merge and a second read of a dictionary, so a unit has at least this many blocks.
 const LEAST_UNIT_BLOCKS: usize = 2;
+const LEAST_PASS_ROWS: usize = 1 << 18;
 
 /// Where a pass's units run.
 #[derive(Clone, Copy, Default)]
@@ -130,7 +131,7 @@ impl Engine {
                 if let Poll::Ready(result) = work.as_mut().poll(context) {
                     return Poll::Ready(result);
                 }
-                queue.extend(group(self.submitted.take()).into_iter().rev());
+                queue.extend(group(self.submitted.take(), self.rows(), threads).into_iter().rev());
                 one_is_alone &= !running.is_empty();
                 // One more than there are threads, so that none waits for this one to wake.
                 while !one_is_alone
@@ -225,7 +226,8 @@ impl Scanner for Engine {
 }
 
 /// Requests share a pass if they start from the same input column. So do all that cover the same part of the output.
-fn group(submitted: Vec<Waiting>) -> Vec<Group> {
+/// On a small input, where starting a pass costs as much as scanning, neighbouring columns share one too.
+fn group(submitted: Vec<Waiting>, rows: usize, threads: usize) -> Vec<Group> {
     let mut groups = IndexMap::<(Range<usize>, Option<NodeId>), Vec<Waiting>>::new();
     for one in submitted {
         let mut first = one.request.inputs.first().or(one.request.rows.0.as_ref());
@@ -235,7 +237,16 @@ fn group(submitted: Vec<Waiting>) -> Vec<Group> {
         let source = first.filter(|_| one.request.statistic.is_divisible()).map(Node::id);
         groups.entry((one.request.blocks.clone(), source)).or_default().push(one);
     }
-    groups.into_values().map(|waiting| Group { waiting, alone: false }).collect()
+    let together = (LEAST_PASS_ROWS / rows.max(1)).min(groups.len().div_ceil(threads)).max(1);
+    let mut passes: Vec<Group> = Vec::new();
+    for ((blocks, _), waiting) in groups {
+        match passes.last_mut().filter(|last| last.waiting.len() < together && last.waiting[0].request.blocks == blocks)
+        {
+            Some(last) => last.waiting.extend(waiting),
+            None => passes.push(Group { waiting, alone: false }),
+        }
+    }
+    passes
 }
 
 /// See [`Placement::Scattered`].

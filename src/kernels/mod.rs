@@ -4,6 +4,7 @@
 //! nothing uses fused multiply-add.
 
 pub mod bins;
+pub mod compress;
 pub mod counts;
 pub mod exact;
 pub mod gram;

@@ -12,6 +12,11 @@ static ARCH: LazyLock<Arch> = LazyLock::new(|| match std::env::var("FEATMILL_SIM
     _ => Arch::new(),
 });
 
+#[inline(always)]
+pub fn arch() -> Arch {
+    *ARCH
+}
+
 /// The bound makes the closure `FnOnce` alone. Any other would be called through a shim that is not always inlined,
 /// and so not compiled for the wider instructions.
 #[inline(always)]

@@ -67,6 +67,11 @@ fn properties(schema: &Schema, codec: Option<Codec>) -> WriterProperties {
             .set_column_dictionary_enabled(path.clone(), false)
             .set_column_encoding(path, Encoding::DELTA_BINARY_PACKED);
     }
+    // The library's writer for these goes unused, and is cheaper to set up with no dictionary.
+    let floats = schema.fields().iter().filter(|field| *field.data_type() == DataType::Float64);
+    for field in floats.filter(|_| codec.is_none()) {
+        properties = properties.set_column_dictionary_enabled(ColumnPath::new(vec![field.name().clone()]), false);
+    }
     properties.build()
 }
 

@@ -1,8 +1,8 @@
 //! Lays out a flat, nullable column chunk page by page, one page per block.
 
-use arrow::array::{Array, ArrayRef, AsArray, BooleanArray};
+use arrow::array::{Array, ArrayRef, AsArray};
 use arrow::buffer::NullBuffer;
-use arrow::compute::{cast, filter};
+use arrow::compute::cast;
 use arrow::datatypes::*;
 use bitpacking::{BitPacker, BitPacker1x};
 use bytes::Bytes;
@@ -14,7 +14,7 @@ use parquet::file::writer::{SerializedPageWriter, TrackedWrite};
 use parquet::schema::types::ColumnDescPtr;
 
 use super::coded::Coded;
-use crate::arrays::{codes, floats, plain};
+use crate::arrays::{RowFilter, codes, floats, plain};
 use crate::{Error, Result};
 
 /// Compression has to shrink a sample of this many bytes to this share to be worth its time.
@@ -97,7 +97,7 @@ fn data_page(block: &ArrayRef, encoding: Encoding, values: impl FnOnce(&ArrayRef
         Some(valid) => {
             run_header(block.len().div_ceil(8), true, &mut bytes);
             bytes.extend(&valid.sliced()[..block.len().div_ceil(8)]);
-            filter(block, &BooleanArray::new(valid.clone(), None))?
+            RowFilter::new(valid.clone()).apply(block)?
         }
     };
     let levels = bytes.len() as u32 - 4;

@@ -4,7 +4,7 @@ use super::discrete::Discrete;
 use crate::stats::Stats;
 use crate::steps::prelude::*;
 
-/// How many candidates are brought up to date at a time. It changes the work, never the result.
+/// How many candidates are brought up to date at a time, at least. It changes the work, never the result.
 const BATCH: usize = 12;
 
 struct Candidate {
@@ -35,7 +35,8 @@ pub async fn pick(
             candidates.remove(0);
             continue;
         }
-        let stale = candidates.iter_mut().take(BATCH).take_while(|one| one.compared < picks.len());
+        let stale =
+            candidates.iter_mut().take(BATCH.max(columns.len() / 32)).take_while(|one| one.compared < picks.len());
         let compare = async |one: &mut Candidate| {
             one.redundancy +=
                 columns[one.column].0.mutual_information(&columns[picks[one.compared].0].0, stats).await?;
