@@ -12,6 +12,7 @@ pub mod kernels;
 pub mod plan;
 pub mod recipe;
 pub mod resources;
+pub mod sql;
 pub mod stats;
 pub mod steps;
 pub mod transform;

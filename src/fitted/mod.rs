@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::column::{Kind, Role};
-use crate::graph::ops::AsNumber;
 use crate::graph::{Constant, Flat, FlatNode, Node, Rows};
 use crate::io::input::{Dataset, Reading, Wanted};
 use crate::plan::{Fitting, StepRecord};
@@ -117,7 +116,10 @@ impl Replay<'_> {
             outputs.iter().filter(|output| output.role != Role::Target).map(|output| output.node).chain(*rows);
         let required: HashSet<_> =
             Node::walk(essential.map(|node| &self.nodes[node])).into_iter().map(Node::id).collect();
-        let taken_as_is = self.nodes.iter().filter(|node| node.op_as::<AsNumber>().is_none()).flat_map(Node::inputs);
+        let taken_as_is = self.nodes.iter().flat_map(|node| {
+            let as_is = |(input, _): &(usize, &Node)| !node.op().is_some_and(|op| op.takes_any_number(*input));
+            node.inputs().iter().enumerate().filter(as_is).map(|(_, input)| input)
+        });
         let typed: HashSet<_> =
             taken_as_is.chain(outputs.iter().map(|output| &self.nodes[output.node])).map(Node::id).collect();
         let wanted = |node: &Node| {

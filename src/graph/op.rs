@@ -28,6 +28,11 @@ pub trait Op: Any + Send + Sync {
         Order::Unknown
     }
 
+    /// Whether it only computes with an input, which may then come in another numeric type at apply.
+    fn takes_any_number(&self, _input: usize) -> bool {
+        false
+    }
+
     /// The rows that a watch counts: by default, those where all inputs are present and the result is not.
     fn faults(&self, inputs: &[ArrayRef], result: &ArrayRef) -> Option<BooleanBuffer> {
         let absent = !arrays::present(result)?.inner();

@@ -12,6 +12,8 @@ pub use api::*;
 
 pub static REGISTRY: &[Registration] = &[
     // Tables
+    table::<tables::derive::Derive>("derive"),
+    table::<tables::filter::Filter>("filter"),
     table::<tables::drop::Drop>("drop"),
     table::<tables::keep::Keep>("keep"),
     table::<tables::profile::Profile>("profile"),

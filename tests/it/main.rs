@@ -10,4 +10,5 @@ mod leaks;
 mod mill;
 mod planning;
 mod statistics;
+mod tables_sql;
 mod writer;

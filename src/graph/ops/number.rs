@@ -16,6 +16,10 @@ impl Op for AsNumber {
     fn eval(&self, block: &mut Eval<'_>) -> Result<ArrayRef> {
         to_numbers(&block.inputs[0], block.memo)
     }
+
+    fn takes_any_number(&self, _: usize) -> bool {
+        true
+    }
 }
 
 /// Limits numbers to a range. `None` is an open end.
