@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use clap::Args;
-use featmill::io::input::InputSpec;
+use featmill::io::input::{InputOptions, InputSpec};
 use featmill::{Result, commands};
 
 use super::options::Running;
@@ -17,6 +17,12 @@ pub struct Profile {
     /// The column to predict.
     #[arg(long, value_name = "COLUMN")]
     target: Option<String>,
+    /// Other data, to compare with column by column.
+    #[arg(long, value_name = "DATA")]
+    against: Option<PathBuf>,
+    /// An input option, such as `delimiter=;` or `types.zip=string`. It holds for `--against` too.
+    #[arg(long = "option", value_name = "KEY=VALUE")]
+    options: Vec<String>,
     /// Leaves out report.html.
     #[arg(long)]
     no_report: bool,
@@ -26,7 +32,10 @@ pub struct Profile {
 
 impl Profile {
     pub fn execute(self) -> Result<()> {
-        let input = InputSpec { paths: vec![self.data], options: Default::default() };
-        self.running.execute(|runner| commands::profile(input, self.target.as_deref(), &self.output, runner))
+        let options = InputOptions::from_pairs(&self.options)?;
+        let input = |path| InputSpec { paths: vec![path], options: options.clone() };
+        let Self { target, no_report, .. } = self;
+        let wanted = commands::ProfileOptions { target, against: self.against.map(input), no_report };
+        self.running.execute(|runner| commands::profile(input(self.data), &wanted, &self.output, runner))
     }
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 
 pub use apply::{apply, apply_batches};
-pub use profile::profile;
+pub use profile::{ProfileOptions, examine, profile};
 pub use run::{Trained, run, train};
 pub use validate::{plan, validate};
 

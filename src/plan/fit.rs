@@ -40,6 +40,11 @@ pub struct Fitting {
     pub warnings: Vec<String>,
     /// The entries of the run folder's JSON files, by file stem.
     pub reports: IndexMap<&'static str, Vec<Value>>,
+    /// By the id of their step.
+    pub profiles: Vec<(String, crate::steps::profile::Profile)>,
+    /// The columns that each step added, whether or not they reach the output.
+    pub added: Vec<Vec<Column>>,
+    pub target: Option<crate::steps::Target>,
 }
 
 /// What one step did to the columns of one lane.
@@ -87,7 +92,7 @@ impl Plan<'_> {
         let held_out = &fitting.table.rows.held_out;
         let row_sets = fitting.watches.iter_mut().map(|watch| &mut watch.rows).chain(&mut fitting.rows_after);
         row_sets.for_each(|rows| rows.held_out.clone_from(held_out));
-        Ok(fitting)
+        Ok(Fitting { target: shared.target, ..fitting })
     }
 }
 
@@ -222,6 +227,8 @@ impl Fitting {
         for (stem, entry) in journal.reports {
             self.reports.entry(stem).or_default().push(entry);
         }
+        self.profiles.extend(journal.profiles.into_iter().map(|profile| (step.entry.id.clone(), profile)));
+        self.added.push(journal.added);
         self.watches.extend(journal.watches);
         self.warnings.extend(journal.warnings);
         self.rows_after.push(self.table.rows.clone());

@@ -9,7 +9,7 @@ use crate::Result;
 use crate::arrays::floats;
 use crate::graph::Node;
 use crate::kernels::gram::{CHUNK_ROWS, Panels};
-use crate::kernels::moments::Comoments;
+use crate::kernels::moments::{Comoments, Moments};
 
 /// A spread this small beside the sums that it was taken from is rounding error.
 const ROUNDING: f64 = 1e-12;
@@ -28,10 +28,8 @@ impl Stats {
     /// Likewise over some blocks alone, though centred on the means of all.
     pub async fn gram_in_blocks(&self, columns: &[Node], blocks: std::ops::Range<usize>) -> Result<Arc<Gram>> {
         let (moments, rows) = (super::in_order(columns.iter().map(|c| self.moments(c))).await?, self.count().await?);
-        let centres = moments.iter().map(|all| all.mean()).map(|mean| if mean.is_nan() { 0.0 } else { mean }).collect();
-        let gappy = (0..columns.len()).filter(|&column| moments[column].count < rows).collect();
         self.in_blocks(blocks)
-            .ask(AllPairs { centres, gappy }, columns.iter().map(Node::number).collect::<Vec<_>>())
+            .ask(AllPairs::around(&moments, rows), columns.iter().map(Node::number).collect::<Vec<_>>())
             .await
     }
 }
@@ -79,6 +77,12 @@ pub struct Gram {
 }
 
 impl AllPairs {
+    fn around(moments: &[Moments], rows: u64) -> Self {
+        let centres = moments.iter().map(|all| all.mean()).map(|mean| if mean.is_nan() { 0.0 } else { mean }).collect();
+        let gappy = (0..moments.len()).filter(|&column| moments[column].count < rows).collect();
+        Self { centres, gappy }
+    }
+
     /// The centred columns, and then a column of ones, whose products are the sums and the row count.
     fn width(&self) -> usize {
         self.centres.len() + 1
@@ -154,6 +158,15 @@ impl Statistic for AllPairs {
 }
 
 impl Gram {
+    /// Of one or more resident arrays of numbers, of equal length.
+    pub fn of(columns: &[arrow::array::ArrayRef]) -> Result<Self> {
+        let (rows, moments) = (columns[0].len(), columns.iter().map(|column| Moments::of::<false>(floats(column))));
+        let shape = AllPairs::around(&moments.collect::<Vec<_>>(), rows as u64);
+        let mut partial = shape.start();
+        shape.add(&mut partial, &Block { number: 0, rows, inputs: columns })?;
+        shape.finish(partial)
+    }
+
     /// Of columns `i` and `j`, over the rows where both are present.
     pub fn pair(&self, i: usize, j: usize) -> Comoments {
         let (width, sections) = (self.shape.width(), self.shape.sections());

@@ -9,6 +9,7 @@ mod moments;
 mod order;
 mod quantiles;
 mod resident;
+mod spread;
 mod statistic;
 mod sums;
 mod tree;

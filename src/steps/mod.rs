@@ -9,6 +9,7 @@ mod tables;
 mod time;
 
 pub use api::*;
+pub use tables::profile;
 
 pub static REGISTRY: &[Registration] = &[
     // Tables
@@ -16,7 +17,7 @@ pub static REGISTRY: &[Registration] = &[
     table::<tables::filter::Filter>("filter"),
     table::<tables::drop::Drop>("drop"),
     table::<tables::keep::Keep>("keep"),
-    table::<tables::profile::Profile>("profile"),
+    table::<tables::profile::ProfileStep>("profile"),
     // Missing values and outliers
     column::<cleaning::impute::Impute>("impute"),
     column::<cleaning::outliers::Outliers>("outliers"),

@@ -167,6 +167,9 @@ impl<'a> Fit<'a> {
     }
 
     pub fn edit(&self, edit: Edit) {
+        if let Edit::Add(column) = &edit {
+            self.journal.borrow_mut().added.push(column.clone());
+        }
         self.journal.borrow_mut().edits.push(edit);
     }
 
@@ -211,6 +214,11 @@ impl<'a> Fit<'a> {
         let mut whole = serde_json::Map::from_iter([("step".to_owned(), self.setting.id.as_str().into())]);
         whole.extend(if let Value::Object(entry) = entry { entry } else { Default::default() });
         self.journal.borrow_mut().reports.push((stem, whole.into()));
+    }
+
+    /// Puts a profile on the run's page.
+    pub fn show(&self, profile: crate::steps::profile::Profile) {
+        self.journal.borrow_mut().profiles.push(profile);
     }
 
     /// Refuses ids and the target among the columns of a step that chooses between features.

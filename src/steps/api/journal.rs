@@ -17,6 +17,10 @@ pub struct Journal {
     pub learned: Vec<(String, Value)>,
     /// Entries for the run folder's JSON files, by file stem.
     pub reports: Vec<(&'static str, Value)>,
+    /// For the run's page.
+    pub profiles: Vec<crate::steps::profile::Profile>,
+    /// The columns that its edits added.
+    pub added: Vec<Column>,
 }
 
 impl Journal {
@@ -29,6 +33,8 @@ impl Journal {
         self.warnings.extend(later.warnings);
         self.learned.extend(later.learned);
         self.reports.extend(later.reports);
+        self.profiles.extend(later.profiles);
+        self.added.extend(later.added);
     }
 }
 
