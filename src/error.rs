@@ -21,6 +21,10 @@ pub enum ErrorKind {
     Data,
     /// Another run is writing the same output.
     Held,
+    /// `verify` found a difference.
+    Differs,
+    /// There are no input rows, and the caller asked to skip such a run.
+    Empty,
 }
 
 /// A position in a recipe file.

@@ -3,10 +3,12 @@ use std::path::PathBuf;
 use clap::Args;
 use featmill::{Result, commands};
 
+use super::Exit;
 use super::options::Running;
 
 /// Replays a fitted recipe on new rows.
 #[derive(Args)]
+#[command(after_help = "Example:\n  featmill apply out/crabs --input new_catch.parquet --output out/new_catch")]
 pub struct Apply {
     /// A run folder, or a copy of its fitted/.
     run: PathBuf,
@@ -16,12 +18,16 @@ pub struct Apply {
     /// The folder to publish.
     #[arg(long, value_name = "FOLDER")]
     output: PathBuf,
+    /// Takes files that the recipe trained on, though its folded encodings then show those rows their own targets.
+    #[arg(long)]
+    allow_training_rows: bool,
     #[command(flatten)]
     running: Running,
 }
 
 impl Apply {
-    pub fn execute(self) -> Result<()> {
-        self.running.execute(|runner| commands::apply(&self.run, &self.input, &self.output, runner))
+    pub fn execute(self) -> Result<(), Exit> {
+        let options = commands::ApplyOptions { allow_training_rows: self.allow_training_rows };
+        self.running.execute(|runner| commands::apply(&self.run, &self.input, &self.output, &options, runner))
     }
 }

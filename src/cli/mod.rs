@@ -1,6 +1,9 @@
 //! The command line: one thin file per command.
 
 mod apply;
+mod ending;
+mod inspect;
+mod lock;
 mod options;
 mod plan;
 mod profile;
@@ -11,8 +14,10 @@ mod validate;
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use featmill::{Error, Result};
+
+pub use self::ending::Exit;
 
 /// Turns a YAML recipe into exact, leak-free, reproducible features, from Parquet to Parquet.
 #[derive(Parser)]
@@ -29,19 +34,40 @@ enum Command {
     Validate(validate::Validate),
     Plan(plan::Plan),
     Profile(profile::Profile),
+    Lock(lock::Lock),
+    Verify(lock::Verify),
+    Diff(inspect::Diff),
+    Explain(inspect::Explain),
     /// Prints the recipe's JSON Schema.
+    #[command(after_help = "Example:\n  featmill schema > recipe.schema.json")]
     Schema,
+    /// Prints a script that completes commands and flags in a shell.
+    #[command(
+        after_help = "Example:\n  featmill completions bash > ~/.local/share/bash-completion/completions/featmill"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 impl Cli {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self) -> Result<(), Exit> {
         match self.command {
             Command::Run(command) => command.execute(),
             Command::Apply(command) => command.execute(),
-            Command::Validate(command) => command.execute(),
-            Command::Plan(command) => command.execute(),
+            Command::Validate(command) => Ok(command.execute()?),
+            Command::Plan(command) => Ok(command.execute()?),
             Command::Profile(command) => command.execute(),
-            Command::Schema => print(format_args!("{:#}", featmill::recipe::json_schema())),
+            Command::Lock(command) => command.execute(),
+            Command::Verify(command) => command.execute(),
+            Command::Diff(command) => Ok(command.execute()?),
+            Command::Explain(command) => Ok(command.execute()?),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "featmill", &mut script);
+                Ok(print(String::from_utf8_lossy(&script))?)
+            }
+            Command::Schema => Ok(print(format_args!("{:#}", featmill::recipe::json_schema()))?),
         }
     }
 }
@@ -57,6 +83,6 @@ fn print(line: impl Display) -> Result<()> {
 }
 
 /// A line on standard error, if that is open.
-pub fn say(line: impl Display) {
+fn say(line: impl Display) {
     _ = writeln!(io::stderr().lock(), "{line}");
 }

@@ -1,6 +1,5 @@
 //! Options that several commands share.
 
-use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -11,7 +10,8 @@ use featmill::recipe::Recipe;
 use featmill::resources::Resources;
 use featmill::{Error, Result};
 
-use super::{print, progress, say};
+use super::ending::{Ending, Exit};
+use super::progress;
 
 /// `KEY=VALUE`.
 pub fn pair(text: &str) -> Result<(String, String), &'static str> {
@@ -26,13 +26,17 @@ pub struct Vars {
 }
 
 impl Vars {
-    /// A mistyped name would silently leave the default in place, so it is refused.
     pub fn load(&self, path: &Path) -> Result<Recipe> {
         let recipe = Recipe::load(path, &self.pairs)?;
-        match recipe.unused_vars.first() {
-            Some(name) => Err(Error::recipe(format!("--var {name}: {} has no such variable", path.display()))),
-            None => Ok(recipe),
-        }
+        self.refuse_unused(&[&recipe.unused_vars])?;
+        Ok(recipe)
+    }
+
+    /// A mistyped name would silently leave the default in place, so one that no recipe uses is refused.
+    pub fn refuse_unused(&self, unused_by_each: &[impl AsRef<[String]>]) -> Result<()> {
+        let unused = self.pairs.iter().filter(|(name, _)| unused_by_each.iter().all(|it| it.as_ref().contains(name)));
+        let fault = if unused_by_each.len() == 1 { "the recipe has no such" } else { "none of the recipes has this" };
+        Error::all(unused.map(|(name, _)| Error::recipe(format!("--var {name}: {fault} variable"))))
     }
 }
 
@@ -52,30 +56,32 @@ pub struct Running {
     /// Leaves only errors on standard error.
     #[arg(long, short)]
     quiet: bool,
+    /// Also writes the closing line of JSON to this file.
+    #[arg(long, value_name = "FILE")]
+    summary_file: Option<PathBuf>,
+    /// Exits with 99, and publishes nothing, if the input has no rows.
+    #[arg(long)]
+    skip_if_empty: bool,
 }
 
 impl Running {
     /// Runs a command under a progress bar, and reports how it went.
-    pub fn execute(self, command: impl FnOnce(&Runner) -> Result<Summary>) -> Result<()> {
+    pub fn execute(self, command: impl FnOnce(&Runner) -> Result<Summary>) -> Result<(), Exit> {
         let limit = self.memory_limit.map(|size| size.as_u64() as usize);
         let runner = Runner {
             resources: Resources::new(self.threads.map(usize::from), limit, self.spill_dir),
+            skip_if_empty: self.skip_if_empty,
             ..Runner::default()
         };
-        let started = Instant::now();
-        let summary = progress::showing(&runner.progress, !self.quiet, || command(&runner))?;
-        if !self.quiet {
-            summary.notes.iter().for_each(say);
-            summary.warnings.iter().for_each(|warning| say(format_args!("warning: {warning}")));
-            if let Some(output) = &summary.output {
-                say(format_args!(
-                    "wrote {output} in {:.2} s, digest {}",
-                    started.elapsed().as_secs_f64(),
-                    summary.digest
-                ));
-            }
-        }
-        // Last on either stream, since Airflow keeps the last line.
-        if std::io::stdout().is_terminal() { Ok(()) } else { print(serde_json::json!(summary)) }
+        let (started, ending) = (Instant::now(), Ending { summary_file: self.summary_file, quiet: self.quiet });
+        let outcome =
+            ending.prepare().and_then(|()| progress::showing(&runner.progress, !self.quiet, || command(&runner)));
+        ending.conclude(outcome.map(|mut summary| {
+            let (seconds, digest) = (started.elapsed().as_secs_f64(), &summary.digest);
+            summary
+                .notes
+                .extend(summary.output.iter().map(|to| format!("wrote {to} in {seconds:.2} s, digest {digest}")));
+            summary
+        }))
     }
 }

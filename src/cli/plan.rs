@@ -12,6 +12,7 @@ use super::print;
 
 /// Shows the steps as a graph, and the passes that fit them, as far as they are known before fit.
 #[derive(Args)]
+#[command(after_help = "Example:\n  featmill plan pipelines/crabs.yaml --format mermaid")]
 pub struct Plan {
     /// The recipe, a YAML file.
     recipe: PathBuf,

@@ -4,6 +4,7 @@ use clap::Args;
 use featmill::io::input::{InputOptions, InputSpec};
 use featmill::{Result, commands};
 
+use super::Exit;
 use super::options::Running;
 
 /// Describes a data set, with no recipe.
@@ -31,7 +32,7 @@ pub struct Profile {
 }
 
 impl Profile {
-    pub fn execute(self) -> Result<()> {
+    pub fn execute(self) -> Result<(), Exit> {
         let options = InputOptions::from_pairs(&self.options)?;
         let input = |path| InputSpec { paths: vec![path], options: options.clone() };
         let Self { target, no_report, .. } = self;

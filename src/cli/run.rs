@@ -3,10 +3,12 @@ use std::path::PathBuf;
 use clap::Args;
 use featmill::{Result, commands};
 
+use super::Exit;
 use super::options::{Running, Vars};
 
 /// Fits a recipe, transforms its input and publishes a run folder.
 #[derive(Args)]
+#[command(after_help = "Example:\n  featmill run pipelines/crabs.yaml --output out/crabs")]
 pub struct Run {
     /// The recipe, a YAML file.
     recipe: PathBuf,
@@ -23,14 +25,16 @@ pub struct Run {
 }
 
 impl Run {
-    pub fn execute(self) -> Result<()> {
-        let mut recipe = self.vars.load(&self.recipe)?;
-        if !self.input.is_empty() {
-            recipe.input.paths = self.input;
-        }
-        if let Some(path) = self.output {
-            recipe.output.get_or_insert_default().path = path;
-        }
-        self.running.execute(|runner| commands::run(&recipe, runner))
+    pub fn execute(self) -> Result<(), Exit> {
+        self.running.execute(|runner| {
+            let mut recipe = self.vars.load(&self.recipe)?;
+            if !self.input.is_empty() {
+                recipe.input.paths = self.input;
+            }
+            if let Some(path) = self.output {
+                recipe.output.get_or_insert_default().path = path;
+            }
+            commands::run(&recipe, runner)
+        })
     }
 }

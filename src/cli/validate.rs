@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 use featmill::commands::{self, Runner};
+use featmill::recipe::Recipe;
 use featmill::{Error, Result};
 
 use super::options::Vars;
@@ -9,6 +10,7 @@ use super::say;
 
 /// Reports every error in some recipes at once.
 #[derive(Args)]
+#[command(after_help = "Example:\n  featmill validate pipelines/*.yaml")]
 pub struct Validate {
     /// The recipes, YAML files.
     #[arg(required = true)]
@@ -23,10 +25,14 @@ pub struct Validate {
 impl Validate {
     pub fn execute(self) -> Result<()> {
         let runner = Runner::default();
-        let check = |path: &PathBuf| {
-            let checked = commands::validate(path, &self.vars.pairs, !self.no_data, &runner);
-            checked.map(|()| say(format_args!("{} is valid", path.display()))).err()
-        };
-        Error::all(self.recipes.iter().filter_map(check))
+        let (mut errors, mut unused) = (Vec::new(), Vec::new());
+        for path in &self.recipes {
+            let loaded = Recipe::load_partly(path, &self.vars.pairs);
+            unused.push(loaded.recipe.as_ref().map(|recipe| recipe.unused_vars.clone()).unwrap_or_default());
+            errors.extend(commands::validate(loaded, !self.no_data, &runner).err());
+        }
+        Error::all(errors.into_iter().chain(self.vars.refuse_unused(&unused).err()))?;
+        self.recipes.iter().for_each(|path| say(format_args!("{} is valid", path.display())));
+        Ok(())
     }
 }

@@ -1,46 +1,76 @@
 //! Replays a fitted recipe on new rows.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Instant;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::SchemaRef;
+use serde_json::{Map, Value, json};
 
 use super::{Runner, Summary, manifest};
 use crate::Result;
-use crate::fitted::{Fitted, Replay};
+use crate::fitted::trained_on::TrainedOn;
+use crate::fitted::{Fitted, Gauges, Replay, Shares};
 use crate::io::input::Dataset;
 use crate::io::publish::{Command, Publication};
 use crate::transform::{Destination, Written, transform};
+
+/// What `apply` takes beside its input.
+#[derive(Default)]
+pub struct ApplyOptions {
+    /// Takes files that the recipe trained on, even if it has folded encodings.
+    pub allow_training_rows: bool,
+}
 
 fn replay(
     replay: &Replay<'_>,
     dataset: &Arc<Dataset>,
     to: Destination<'_>,
     runner: &Runner,
-) -> Result<(Vec<Written>, Vec<String>)> {
+) -> Result<(Vec<Written>, Vec<String>, Vec<Shares>)> {
     let (engine, (sink, watches)) = (runner.engine(dataset, usize::MAX)?, replay.roots(dataset));
     runner.progress.begin("writing");
     engine.begin_last_passes();
-    let (written, faults) = engine.drive(transform(&engine.stats(), &[sink], &watches, to))?;
-    Ok((written, [dataset.warnings(), faults].concat()))
+    let gauges = Gauges::new(sink.nodes(), None);
+    let (written, faults) = engine.drive(transform(&engine.stats(), &[sink], &watches, &gauges.conditions, to))?;
+    let shares = gauges.shares(&written[0].counts, written[0].rows);
+    Ok((written, [dataset.warnings(), faults].concat(), shares))
 }
 
 /// `run` is a run folder, or a copy of its `fitted/`.
-pub fn apply(run: &Path, input: &[PathBuf], output: &Path, runner: &Runner) -> Result<Summary> {
+pub fn apply(run: &Path, input: &[PathBuf], output: &Path, options: &ApplyOptions, runner: &Runner) -> Result<Summary> {
     let (started, fitted) = (Instant::now(), Fitted::load(run)?);
     let publication = Publication::begin(output, Command::Apply, &[input, &[run.to_owned()]].concat())?;
     let graph = fitted.replay()?;
-    runner.progress.begin("reading");
-    let dataset = Arc::new(Dataset::open_as(input, &fitted.reading, &graph.wanted(), &runner.resources)?);
+    let dataset =
+        runner.open_with(input, || Dataset::open_as(input, &fitted.reading, &graph.wanted(), &runner.resources))?;
+    let guarded = fitted.folded && !options.allow_training_rows;
+    let unguarded = if guarded { TrainedOn::refuse(run, dataset.files(), &runner.resources)? } else { None };
+    let dataset = Arc::new(dataset);
     let to = Destination::Files { root: publication.dir(), codec: None, rows_per_file: None };
-    let (written, warnings) = replay(&graph, &dataset, to, runner)?;
+    let (written, mut warnings, shares) = replay(&graph, &dataset, to, runner)?;
+    warnings.extend(unguarded);
     let summary = Summary::of(&written, Some(output), warnings);
     let mut manifest = manifest(runner, &dataset, &written, &summary, started);
     manifest.insert("recipe".to_owned(), fitted.name.as_str().into());
+    manifest.insert("shares".to_owned(), beside_fit(&shares, &fitted.inputs).into());
     publication.commit(manifest)?;
     Ok(summary)
+}
+
+/// Each input column's shares, with those of the training rows.
+fn beside_fit(shares: &[Shares], at_fit: &[Shares]) -> Map<String, Value> {
+    let at_fit: HashMap<_, _> = at_fit.iter().map(|shares| (&shares.column, (shares.missing, shares.unseen))).collect();
+    let entry = |Shares { column, missing, unseen }: &Shares| {
+        let then = at_fit.get(column).copied().unwrap_or_default();
+        (
+            column.clone(),
+            json!({"missing": missing, "missing_at_fit": then.0, "unseen": unseen, "unseen_at_fit": then.1}),
+        )
+    };
+    shares.iter().map(entry).collect()
 }
 
 /// Replays a fit on rows in memory. Returns the output, and any warnings.
@@ -52,6 +82,6 @@ pub fn apply_batches(
 ) -> Result<(Written, Vec<String>)> {
     let graph = fitted.replay()?;
     let dataset = Arc::new(Dataset::from_batches_as(schema, batches, &fitted.reading, &graph.wanted())?);
-    let (mut written, warnings) = replay(&graph, &dataset, Destination::Memory, runner)?;
+    let (mut written, warnings, _) = replay(&graph, &dataset, Destination::Memory, runner)?;
     Ok((written.remove(0), warnings))
 }

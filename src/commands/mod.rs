@@ -1,9 +1,13 @@
 //! What the commands do, without the command line.
 
 mod apply;
+mod diff;
+mod explain;
+mod lock;
 mod profile;
 mod run;
 mod validate;
+mod verify;
 
 use std::rc::Rc;
 use std::sync::Arc;
@@ -12,16 +16,20 @@ use std::time::Instant;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-pub use apply::{apply, apply_batches};
+pub use apply::{ApplyOptions, apply, apply_batches};
+pub use diff::diff;
+pub use explain::explain;
+pub use lock::lock;
 pub use profile::{ProfileOptions, examine, profile};
 pub use run::{Trained, run, train};
 pub use validate::{plan, validate};
+pub use verify::verify;
 
-use crate::Result;
 use crate::engine::{Engine, Placement, Progress};
-use crate::io::input::Dataset;
+use crate::io::input::{Dataset, InputSpec, holds_nothing};
 use crate::resources::Resources;
 use crate::transform::{Written, digest};
+use crate::{Error, ErrorKind, Result};
 
 /// How a command runs. Nothing here can change its result.
 #[derive(Clone, Default)]
@@ -29,9 +37,24 @@ pub struct Runner {
     pub resources: Resources,
     pub progress: Arc<Progress>,
     pub placement: Placement,
+    /// An input with no rows is an error of the kind [`ErrorKind::Empty`].
+    pub skip_if_empty: bool,
 }
 
 impl Runner {
+    fn open(&self, input: &InputSpec) -> Result<Arc<Dataset>> {
+        self.open_with(&input.paths, || Dataset::open(input, &self.resources)).map(Arc::new)
+    }
+
+    fn open_with(&self, paths: &[std::path::PathBuf], open: impl FnOnce() -> Result<Dataset>) -> Result<Dataset> {
+        self.progress.begin("reading");
+        let opened = open();
+        if self.skip_if_empty && opened.as_ref().map_or_else(|_| holds_nothing(paths), |dataset| dataset.rows() == 0) {
+            return Err(Error::new(ErrorKind::Empty, "the input has no rows"));
+        }
+        opened
+    }
+
     fn engine(&self, dataset: &Arc<Dataset>, cache_bytes: usize) -> Result<Rc<Engine>> {
         Engine::new(Arc::clone(dataset), &self.resources, Arc::clone(&self.progress), cache_bytes, self.placement)
     }
@@ -54,6 +77,17 @@ pub struct Summary {
 }
 
 impl Summary {
+    /// One summary for several recipes.
+    pub fn joined(summaries: Vec<Self>) -> Self {
+        let join = |mut all: Self, next: Self| {
+            all.warnings.extend(next.warnings);
+            all.notes.extend(next.notes);
+            let digest = format!("{:016x}", xxhash_rust::xxh3::xxh3_64((all.digest + &next.digest).as_bytes()));
+            Self { rows: all.rows + next.rows, columns: all.columns + next.columns, digest, ..all }
+        };
+        summaries.into_iter().reduce(join).expect("a command takes at least one recipe")
+    }
+
     fn of(written: &[Written], output: Option<&std::path::Path>, warnings: Vec<String>) -> Self {
         Self {
             status: "ok",

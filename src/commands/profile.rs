@@ -67,8 +67,7 @@ pub fn profile(input: InputSpec, options: &ProfileOptions, output: &Path, runner
     let started = Instant::now();
     let paths: Vec<_> = options.against.iter().chain([&input]).flat_map(|input| input.paths.clone()).collect();
     let publication = Publication::begin(output, Command::Profile, &paths)?;
-    runner.progress.begin("reading");
-    let dataset = Arc::new(Dataset::open(&input, &runner.resources)?);
+    let dataset = runner.open(&input)?;
     if dataset.rows() == 0 {
         return Err(crate::Error::data("there are no rows to profile"));
     }

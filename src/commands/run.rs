@@ -5,7 +5,8 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Runner, Summary, manifest};
-use crate::fitted::Fitted;
+use crate::fitted::trained_on::{self, TrainedOn};
+use crate::fitted::{Fitted, Gauges};
 use crate::graph::{Node, Rows, ops};
 use crate::io::input::Dataset;
 use crate::io::publish::{Command, Publication};
@@ -27,6 +28,17 @@ pub struct Trained {
 
 /// Fits and transforms, and publishes nothing.
 pub fn train(recipe: &Recipe, dataset: &Arc<Dataset>, to: Destination<'_>, runner: &Runner) -> Result<Trained> {
+    train_with(recipe, dataset, to, runner, |_, _| None)
+}
+
+/// `extra` may add a last sink to the recipe's own.
+pub(super) fn train_with(
+    recipe: &Recipe,
+    dataset: &Arc<Dataset>,
+    to: Destination<'_>,
+    runner: &Runner,
+    extra: impl FnOnce(&Fitting, &[Sink]) -> Option<Sink>,
+) -> Result<Trained> {
     let (started, plan) = (Instant::now(), Plan::new(recipe, dataset)?);
     let engine = runner.engine(dataset, usize::MAX)?;
     let stats = engine.stats();
@@ -35,15 +47,18 @@ pub fn train(recipe: &Recipe, dataset: &Arc<Dataset>, to: Destination<'_>, runne
     let fit_time = started.elapsed();
 
     runner.progress.begin("writing");
+    let (mut fitted, mut sinks) = (Fitted::new(recipe, dataset.reading(), &fitting), sinks(&fitting));
+    sinks.extend(extra(&fitting, &sinks));
+    let gauges = Gauges::new(&fitted.replay()?.nodes, Some(&engine.remembered().over(sinks[0].rows.clone())));
     engine.begin_last_passes();
-    let sinks = sinks(&fitting);
-    engine.keep_only(sinks.iter().flat_map(Sink::nodes));
+    engine.keep_only(sinks.iter().flat_map(Sink::nodes).chain(&gauges.conditions));
     let needed: HashSet<_> = Node::walk(sinks.iter().flat_map(Sink::nodes)).into_iter().map(Node::id).collect();
     let watches: Vec<_> =
         fitting.watches.iter().filter(|watch| needed.contains(&watch.node.id())).map(watched).collect();
-    let (written, faults) = engine.drive(transform(&stats, &sinks, &watches, to))?;
+    let (written, faults) = engine.drive(transform(&stats, &sinks, &watches, &gauges.conditions, to))?;
+    fitted.inputs = gauges.shares(&written[0].counts, written[0].rows);
     let warnings = [dataset.warnings(), fitting.warnings.clone(), faults].concat();
-    Ok(Trained { fitted: Fitted::new(recipe, dataset.reading(), &fitting), fitting, written, warnings, fit_time })
+    Ok(Trained { fitted, fitting, written, warnings, fit_time })
 }
 
 fn sinks(fitting: &Fitting) -> Vec<Sink> {
@@ -76,13 +91,15 @@ pub fn run(recipe: &Recipe, runner: &Runner) -> Result<Summary> {
         .ok_or_else(|| recipe.at.locate(Error::recipe("give `output` in the recipe, or `--output`")))?;
     let inputs: Vec<_> = recipe.tables.values().chain([&recipe.input]).flat_map(|input| input.paths.clone()).collect();
     let publication = Publication::begin(&output.path, Command::Run, &inputs)?;
-    runner.progress.begin("reading");
-    let dataset = Arc::new(Dataset::open(&recipe.input, &runner.resources)?);
+    let dataset = runner.open(&recipe.input)?;
     let to =
         Destination::Files { root: publication.dir(), codec: output.compression, rows_per_file: output.rows_per_file };
     let Trained { fitted, fitting, written, warnings, fit_time } = train(recipe, &dataset, to, runner)?;
 
     fitted.save(&publication.dir().join("fitted"), &runner.resources)?;
+    let training_files = TrainedOn::new(dataset.files(), &runner.resources)?;
+    publication.write_json(format!("fitted/{}", trained_on::FILE), &training_files)?;
+    publication.write_json("features.json", &fitted.replay()?.features())?;
     for (stem, entries) in &fitting.reports {
         publication.write_json(format!("{stem}.json"), entries)?;
     }

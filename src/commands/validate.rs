@@ -1,7 +1,5 @@
 //! Checks and describes a recipe without running it.
 
-use std::path::Path;
-
 use super::Runner;
 use crate::io::input::Dataset;
 use crate::plan::{Description, Plan, describe};
@@ -9,8 +7,7 @@ use crate::recipe::{PartialRecipe, Recipe};
 use crate::{Error, Result};
 
 /// Reports every error at once: from the JSON Schema and, `with_data`, from the input's schema.
-pub fn validate(path: &Path, vars: &[(String, String)], with_data: bool, runner: &Runner) -> Result<()> {
-    let PartialRecipe { recipe, error } = Recipe::load_partly(path, vars);
+pub fn validate(PartialRecipe { recipe, error }: PartialRecipe, with_data: bool, runner: &Runner) -> Result<()> {
     let against_data = |recipe: &Recipe| Plan::new(recipe, &Dataset::open(&recipe.input, &runner.resources)?).map(drop);
     let columns = recipe.filter(|_| with_data).and_then(|recipe| against_data(&recipe).err());
     Error::all(error.into_iter().chain(columns))

@@ -7,6 +7,7 @@ mod materialise;
 mod packed;
 mod pass;
 mod progress;
+mod remembered;
 mod scheduler;
 
 use std::collections::HashMap;

@@ -121,6 +121,10 @@ impl Engine {
         self.workspace.cache.keep_only(roots);
     }
 
+    pub(super) fn recall(&self, request: &Request) -> Option<Result<Answer>> {
+        self.answers.borrow().get(&request.key())?.peek().cloned()
+    }
+
     /// Runs `work` to its end, answering the requests that it makes.
     pub fn drive<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let (mut work, threads) = (pin!(work), self.workspace.resources.threads);

@@ -47,16 +47,7 @@ impl Fitted {
         let damaged = |cause: &dyn std::fmt::Display| Error::data(format!("{} is damaged: {cause}", path.display()));
         let text = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
         let mut document: Map<String, Value> = serde_json::from_slice(&text).map_err(|cause| damaged(&cause))?;
-        match document.get("format").and_then(Value::as_u64) {
-            Some(FORMAT) => {}
-            Some(newer) if newer > FORMAT => {
-                let path = path.display();
-                return Err(Error::data(format!(
-                    "{path} has format {newer}, and this featmill reads up to {FORMAT}; upgrade featmill"
-                )));
-            }
-            _ => return Err(damaged(&"it names no format")),
-        }
+        check_format(&document, FORMAT, &path)?;
         if document.shift_remove("digest") != Some(content_digest(&document).into()) {
             return Err(damaged(&"it does not match its digest; to change it, run the recipe again"));
         }
@@ -81,8 +72,20 @@ impl Fitted {
     }
 }
 
+/// Refuses a document whose format is newer than `known`.
+pub fn check_format(document: &Map<String, Value>, known: u64, path: &Path) -> Result<()> {
+    let fault = match document.get("format").and_then(Value::as_u64) {
+        Some(format) if format == known => return Ok(()),
+        Some(newer) if newer > known => {
+            format!("has format {newer}, and this featmill reads up to {known}; upgrade featmill")
+        }
+        _ => "is damaged: it names no format".to_owned(),
+    };
+    Err(Error::data(format!("{} {fault}", path.display())))
+}
+
 /// A line for each item of a list, so that a diff shows which node or table moved.
-fn layout(document: &Map<String, Value>) -> String {
+pub fn layout(document: &Map<String, Value>) -> String {
     let entry = |(key, value): (&String, &Value)| match value {
         Value::Array(items) if !items.is_empty() => {
             format!("  \"{key}\": [\n    {}\n  ]", itertools::join(items, ",\n    "))

@@ -1,13 +1,20 @@
 //! What a run learned: all that `apply` needs, and nothing of the machine or the moment.
 
+pub mod changes;
+mod features;
 mod format;
+pub mod lock;
+mod shares;
+pub mod state;
 mod tables;
+pub mod trained_on;
 
 use std::collections::HashSet;
 
 use arrow::datatypes::FieldRef;
 use serde::{Deserialize, Serialize};
 
+pub use self::shares::{Gauges, Shares, level_codes};
 use crate::Result;
 use crate::column::{Kind, Role};
 use crate::graph::{Constant, Flat, FlatNode, Node, Rows};
@@ -24,6 +31,9 @@ pub struct Fitted {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub target: Option<TargetSpec>,
     pub reading: Reading,
+    /// Of the training rows, for each input column that `apply` reads.
+    #[serde(default)]
+    pub inputs: Vec<Shares>,
     pub steps: Vec<StepRecord>,
     pub outputs: Vec<Output>,
     /// Some output was folded in training, so training rows must not be applied to.
@@ -46,6 +56,9 @@ pub struct Output {
     pub role: Role,
     /// The ids of the steps on the way to it.
     pub steps: Vec<String>,
+    /// The columns on the way to it, the input's too.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub via: Vec<String>,
     pub node: usize,
 }
 
@@ -68,12 +81,13 @@ pub struct Replay<'a> {
 impl Fitted {
     pub fn new(recipe: &Recipe, reading: Reading, fitting: &Fitting) -> Self {
         let mut graph = Flat::for_replay();
-        let columns = &fitting.table.columns;
+        let (columns, parents) = (&fitting.table.columns, features::parents(fitting));
         let output = |column: &crate::column::Column| Output {
             field: column.field(),
             kind: column.kind,
             role: column.role,
             steps: column.lineage.clone(),
+            via: features::ancestors(column, &parents),
             node: graph.add(&column.node),
         };
         let outputs = columns.iter().map(output).collect();
@@ -92,6 +106,7 @@ impl Fitted {
             name: recipe.name.clone(),
             seed: recipe.seed,
             target: recipe.target.clone(),
+            inputs: Vec::new(),
             steps: fitting.steps.clone(),
             folded: columns.iter().any(|column| column.node.taint().folded),
             watches: fitting.watches.iter().filter_map(watch).collect(),

@@ -12,7 +12,7 @@ use super::{Plan, Planned, split};
 use crate::column::{Column, RowSets, Table};
 use crate::graph::{Node, ops};
 use crate::stats::Stats;
-use crate::steps::{Fit, Journal, Shared, SplitKeys, Watch};
+use crate::steps::{Edit, Fit, Journal, Shared, SplitKeys, Watch};
 use crate::{Error, Result};
 
 /// A step and what it learned, for people.
@@ -27,11 +27,22 @@ pub struct StepRecord {
     pub learned: IndexMap<String, Value>,
 }
 
+/// What a step did to the table.
+pub struct Effect {
+    /// The columns that it learned from.
+    pub studied: Vec<String>,
+    pub edits: Vec<Edit>,
+    /// Boolean: the rows that it kept.
+    pub keeps: Vec<Node>,
+}
+
 /// The outcome of a fit.
 #[derive(Default)]
 pub struct Fitting {
     pub table: Table,
     pub steps: Vec<StepRecord>,
+    /// One for each step.
+    pub effects: Vec<Effect>,
     /// The rows that were left after each step.
     pub rows_after: Vec<RowSets>,
     /// By folder: the conditions that send a row there, and its columns unless they are the output's.
@@ -78,8 +89,11 @@ impl Plan<'_> {
                 let (columns, traces) = fit_stage(stage, &fitting.table, &shared, stats).await;
                 for (step, trace) in stage.iter().zip(traces) {
                     let width = trace.names.len();
+                    let studied = if step.setting.signature.learns { trace.taken.clone() } else { Vec::new() };
                     let mut journal = step.judge(trace, &fitting.table).map_err(|error| step.blame(error))?;
                     windows.extend(journal.target_windows.drain(..).map(|window| (step, window)));
+                    let keeps = journal.row_edits.iter().map(|edit| edit.keep.clone()).collect();
+                    fitting.effects.push(Effect { studied, edits: std::mem::take(&mut journal.edits), keeps });
                     fitting.record(step, journal, width);
                 }
                 fitting.table.columns = columns;
@@ -169,8 +183,8 @@ impl Planned<'_> {
         let mut trace = Trace { taken: taken.iter().map(|column| column.name.clone()).collect(), ..Trace::default() };
         for ((place, columns), journal) in groups.into_iter().zip(journals) {
             let unwanted = if self.keep_source { &[] } else { columns };
-            let journal = journal.and_then(|mut journal| {
-                edits::apply(lane, std::mem::take(&mut journal.edits), unwanted, &[&[position], &place[..]].concat())?;
+            let journal = journal.and_then(|journal| {
+                edits::apply(lane, journal.edits.clone(), unwanted, &[&[position], &place[..]].concat())?;
                 Ok(journal)
             });
             let named = |error: Error| {

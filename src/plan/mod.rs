@@ -9,7 +9,7 @@ mod source;
 mod split;
 
 pub use describe::{Description, describe};
-pub use fit::{Fitting, StepRecord};
+pub use fit::{Effect, Fitting, StepRecord};
 
 use crate::column::{Shape, Sketch, Table};
 use crate::io::input::Dataset;

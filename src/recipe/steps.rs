@@ -135,7 +135,7 @@ impl Loader {
         if files.len() > MAX_INCLUDE_DEPTH {
             return Err(Error::recipe(format!("includes go deeper than the limit of {MAX_INCLUDE_DEPTH} files")));
         }
-        let source = Source::read(&from.folder().join(name))?;
+        let source = Source::read(&super::tree::join(from.folder(), name.as_ref()))?;
         let real = source.path.canonicalize().unwrap_or_else(|_| source.path.clone());
         if files.contains(&real) {
             return Err(Error::recipe(format!("{} ends up including itself", source.path.display())));

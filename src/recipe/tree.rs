@@ -52,6 +52,18 @@ impl Source {
     }
 }
 
+/// `folder.join(path)` without `dir/../`, unless `dir` is a link, whose `..` is somewhere else.
+pub fn join(mut folder: &Path, mut path: &Path) -> PathBuf {
+    while let Ok(rest) = path.strip_prefix("..")
+        && let Some(above) = folder.parent().filter(|_| folder.file_name().is_some())
+        && folder.symlink_metadata().is_ok_and(|entry| entry.is_dir())
+        && !rest.as_os_str().is_empty()
+    {
+        (folder, path) = (above, rest);
+    }
+    folder.join(path)
+}
+
 fn check_size(path: &Path, bytes: usize) -> Result<()> {
     if bytes > MAX_FILE_BYTES {
         let limit = MAX_FILE_BYTES >> 20;

@@ -2,6 +2,7 @@
 //! counts the faults that steps watch for.
 
 mod part;
+mod tally;
 mod watch;
 
 use std::ops::Range;
@@ -66,6 +67,8 @@ pub struct Written {
     pub rows: u64,
     /// Of each column's values.
     pub digests: Vec<u64>,
+    /// In the first sink: how many of its rows meet each of the conditions that were to be counted.
+    pub counts: Vec<u64>,
     /// With [`Destination::Memory`].
     pub batches: Vec<RecordBatch>,
 }
@@ -87,6 +90,7 @@ pub async fn transform(
     stats: &Stats,
     sinks: &[Sink],
     watches: &[Watched],
+    conditions: &[Node],
     to: Destination<'_>,
 ) -> Result<(Vec<Written>, Vec<String>)> {
     if sinks.iter().any(|sink| sink.columns.is_empty()) {
@@ -99,7 +103,9 @@ pub async fn transform(
     let spans: Vec<_> = (0..blocks).step_by(step).map(|first| first..blocks.min(first + step)).collect();
     let written = in_order(sinks.iter().zip(&counts).map(|(sink, counts)| fill(stats, sink, counts, &spans, to)));
     let warnings = in_order(watches.iter().map(|watch| watch.count(stats, &spans)));
-    let (written, warnings) = futures::try_join!(written, warnings)?;
+    let tally = tally::count(stats, &sinks[0].rows, conditions, &spans);
+    let (mut written, warnings, tally) = futures::try_join!(written, warnings, tally)?;
+    written[0].counts = tally;
     Ok((written, warnings.into_iter().flatten().collect()))
 }
 
@@ -164,6 +170,7 @@ async fn fill(
         schema: schema.clone(),
         rows: rows as u64,
         digests: vec![0; nodes.len()],
+        counts: Vec::new(),
         batches: Vec::new(),
     };
     for part in in_order(parts.into_iter().enumerate().map(write)).await? {

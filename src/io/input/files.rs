@@ -71,6 +71,14 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<Found>> {
     Ok(found)
 }
 
+/// Whether the paths are all there, and hold no data: what a job leaves that had no rows to write. A Parquet file of no
+/// bytes is not that, but a failed write.
+pub fn holds_nothing(paths: &[PathBuf]) -> bool {
+    let mut found = Vec::new();
+    paths.iter().all(|path| walk(path, path, &mut Vec::new(), &mut found).is_ok() && (path.is_dir() || path.is_file()))
+        && found.iter().all(|file| file.bytes == 0 && file.path.extension().is_none_or(|it| it != "parquet"))
+}
+
 fn is_glob(path: &Path) -> bool {
     path.to_string_lossy().contains(['*', '?', '['])
 }

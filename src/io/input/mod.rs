@@ -26,6 +26,7 @@ use arrow::datatypes::{DataType, Schema, SchemaRef};
 use serde::Serialize;
 
 pub use self::cursor::Cursor;
+pub use self::files::holds_nothing;
 pub use self::options::*;
 use self::reading::Habits;
 pub use self::reading::Reading;

@@ -2,6 +2,7 @@
 
 mod contents;
 mod hold;
+mod open;
 mod site;
 #[cfg(test)]
 mod tests;
@@ -15,6 +16,8 @@ use serde_json::{Map, Value};
 use crate::{Error, Result};
 use contents::Contents;
 use hold::Hold;
+use open::OPEN;
+pub use open::abandon_all;
 use site::Site;
 
 const SUCCESS: &str = "_SUCCESS";
@@ -55,11 +58,21 @@ impl Publication {
     pub fn begin(output: &Path, command: Command, inputs: &[PathBuf]) -> Result<Self> {
         let site = Site::find(output)?;
         site.refuse_inputs(inputs)?;
-        let publication = Self { _hold: Hold::take(&site.lock, output)?, site, command };
-        publication.site.clear_leftovers()?;
-        publication.check(&publication.site.output)?;
-        publication.site.create_staging()?;
+        let publication = {
+            let mut open = OPEN.lock();
+            let hold = Hold::take(&site.lock, output)?;
+            open.sites.push(site.clone());
+            Self { _hold: hold, site, command }
+        };
+        publication.stage()?;
         Ok(publication)
+    }
+
+    fn stage(&self) -> Result<()> {
+        let _open = OPEN.lock();
+        self.site.clear_leftovers()?;
+        self.check(&self.site.output)?;
+        self.site.create_staging()
     }
 
     /// The staging folder, which becomes the output.
@@ -95,12 +108,14 @@ impl Publication {
         staged.sync(self.dir())?;
 
         self.check(&self.site.output)?;
+        let mut open = OPEN.lock();
         self.site.swap()?;
         // The previous output, which is about to be removed, may have gained a file since that check.
         if let Err(refusal) = self.check(self.dir()) {
             self.site.swap()?;
             return Err(refusal);
         }
+        open.has_published = true;
         self.site.sync_parent()
     }
 
@@ -114,6 +129,8 @@ impl Publication {
 
 impl Drop for Publication {
     fn drop(&mut self) {
+        let mut open = OPEN.lock();
+        open.sites.retain(|site| site.output != self.site.output);
         // What cannot be removed now is met again, and reported, by the next run.
         let _ = self.site.clear_leftovers();
     }

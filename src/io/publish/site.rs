@@ -16,7 +16,7 @@ use crate::{Error, Result};
 const MAX_LINKS: usize = 40;
 
 /// The siblings start with a dot, so that a table of partitions stays readable while one is written.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Site {
     /// As the user wrote it.
     pub shown: PathBuf,

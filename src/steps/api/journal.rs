@@ -38,6 +38,7 @@ impl Journal {
     }
 }
 
+#[derive(Clone)]
 pub enum Edit {
     Add(Column),
     /// Puts a column in the place of the one with this name.
@@ -45,6 +46,13 @@ pub enum Edit {
     Drop(String),
     /// Keeps a source that `keep_source: false` would drop.
     Spare(String),
+}
+
+impl Edit {
+    /// The column that it puts in the table.
+    pub fn column(&self) -> Option<&Column> {
+        if let Self::Add(column) | Self::Replace(_, column) = self { Some(column) } else { None }
+    }
 }
 
 pub struct RowEdit {
