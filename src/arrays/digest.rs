@@ -28,7 +28,7 @@ pub fn digest(array: &ArrayRef, first_row: u64, memo: &mut Memo) -> Result<u64> 
 }
 
 /// One word per row, equal for equal values.
-fn words(array: &ArrayRef, memo: &mut Memo) -> Result<ScalarBuffer<i64>> {
+pub fn words(array: &ArrayRef, memo: &mut Memo) -> Result<ScalarBuffer<i64>> {
     let values: ScalarBuffer<i64> = match array.data_type() {
         _ if let Some(encoded) = as_dictionary(array) => {
             let entries = memo.get(&[encoded.values()], || words(encoded.values(), &mut Memo::default()))?;

@@ -21,7 +21,7 @@ use arrow::compute::{CastOptions, cast, cast_with_options, concat};
 use arrow::datatypes::{DataType, Int32Type};
 
 pub use dictionary::{Memo, as_dictionary, dictionary, encode_small, key_nulls, plain, same_array};
-pub use digest::digest;
+pub use digest::{digest, words};
 pub use filter::RowFilter;
 pub use interner::{Interner, LevelIndex};
 pub use keys::Keys;

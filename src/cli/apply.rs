@@ -4,7 +4,7 @@ use clap::Args;
 use featmill::{Result, commands};
 
 use super::Exit;
-use super::options::Running;
+use super::options::{Running, pair};
 
 /// Replays a fitted recipe on new rows.
 #[derive(Args)]
@@ -18,6 +18,9 @@ pub struct Apply {
     /// The folder to publish.
     #[arg(long, value_name = "FOLDER")]
     output: PathBuf,
+    /// A side table that the recipe joins. May be repeated.
+    #[arg(long = "table", value_name = "NAME=PATH", value_parser = pair)]
+    tables: Vec<(String, String)>,
     /// Takes files that the recipe trained on, though its folded encodings then show those rows their own targets.
     #[arg(long)]
     allow_training_rows: bool,
@@ -27,7 +30,8 @@ pub struct Apply {
 
 impl Apply {
     pub fn execute(self) -> Result<(), Exit> {
-        let options = commands::ApplyOptions { allow_training_rows: self.allow_training_rows };
+        let tables = self.tables.into_iter().map(|(name, path)| (name, path.into())).collect();
+        let options = commands::ApplyOptions { tables, allow_training_rows: self.allow_training_rows };
         self.running.execute(|runner| commands::apply(&self.run, &self.input, &self.output, &options, runner))
     }
 }

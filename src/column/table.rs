@@ -2,7 +2,7 @@
 
 use super::{Column, find_name};
 use crate::Result;
-use crate::graph::{Node, Rows};
+use crate::graph::{Node, Rows, ops};
 
 #[derive(Clone, Default)]
 pub struct Table {
@@ -24,6 +24,16 @@ pub struct RowSets {
 impl RowSets {
     pub fn training(&self) -> Rows {
         self.held_out.as_ref().map_or_else(|| self.kept_in_training.clone(), |held| self.kept_in_training.and_not(held))
+    }
+
+    /// On either side of the split.
+    pub fn live(&self) -> Rows {
+        match self.holdout() {
+            Some(holdout) if self.kept_in_training.0.is_some() => {
+                Rows(Some(ops::any_of(self.training().0.into_iter().chain(holdout.0).collect())))
+            }
+            _ => self.kept_in_training.clone(),
+        }
     }
 
     pub fn holdout(&self) -> Option<Rows> {

@@ -15,6 +15,7 @@ use crate::fitted::trained_on::TrainedOn;
 use crate::fitted::{Fitted, Gauges, Replay, Shares};
 use crate::io::input::Dataset;
 use crate::io::publish::{Command, Publication};
+use crate::steps::Check;
 use crate::transform::{Destination, Written, transform};
 
 /// What `apply` takes beside its input.
@@ -22,6 +23,8 @@ use crate::transform::{Destination, Written, transform};
 pub struct ApplyOptions {
     /// Takes files that the recipe trained on, even if it has folded encodings.
     pub allow_training_rows: bool,
+    /// The side tables, by name. A name may come with several paths.
+    pub tables: Vec<(String, PathBuf)>,
 }
 
 fn replay(
@@ -33,16 +36,20 @@ fn replay(
     let (engine, (sink, watches)) = (runner.engine(dataset, usize::MAX)?, replay.roots(dataset));
     runner.progress.begin("writing");
     engine.begin_last_passes();
+    let failed = engine.drive(Check::judge_all(&replay.checks(dataset), &engine.stats()))?;
     let gauges = Gauges::new(sink.nodes(), None);
     let (written, faults) = engine.drive(transform(&engine.stats(), &[sink], &watches, &gauges.conditions, to))?;
     let shares = gauges.shares(&written[0].counts, written[0].rows);
-    Ok((written, [dataset.warnings(), faults].concat(), shares))
+    Ok((written, [dataset.warnings(), failed, faults].concat(), shares))
 }
 
 /// `run` is a run folder, or a copy of its `fitted/`.
 pub fn apply(run: &Path, input: &[PathBuf], output: &Path, options: &ApplyOptions, runner: &Runner) -> Result<Summary> {
-    let (started, fitted) = (Instant::now(), Fitted::load(run)?);
-    let publication = Publication::begin(output, Command::Apply, &[input, &[run.to_owned()]].concat())?;
+    let (started, mut fitted) = (Instant::now(), Fitted::load(run)?);
+    let tables: Vec<_> = options.tables.iter().map(|(_, path)| path.clone()).collect();
+    let publication = Publication::begin(output, Command::Apply, &[input, &tables, &[run.to_owned()]].concat())?;
+    let of_tables = fitted.bind_tables(&options.tables, &runner.resources)?;
+    fitted.require_tables()?;
     let graph = fitted.replay()?;
     let dataset =
         runner.open_with(input, || Dataset::open_as(input, &fitted.reading, &graph.wanted(), &runner.resources))?;
@@ -51,7 +58,7 @@ pub fn apply(run: &Path, input: &[PathBuf], output: &Path, options: &ApplyOption
     let dataset = Arc::new(dataset);
     let to = Destination::Files { root: publication.dir(), codec: None, rows_per_file: None };
     let (written, mut warnings, shares) = replay(&graph, &dataset, to, runner)?;
-    warnings.extend(unguarded);
+    warnings.extend(of_tables.into_iter().chain(unguarded));
     let summary = Summary::of(&written, Some(output), warnings);
     let mut manifest = manifest(runner, &dataset, &written, &summary, started);
     manifest.insert("recipe".to_owned(), fitted.name.as_str().into());
@@ -80,6 +87,7 @@ pub fn apply_batches(
     batches: Vec<RecordBatch>,
     runner: &Runner,
 ) -> Result<(Written, Vec<String>)> {
+    fitted.require_tables()?;
     let graph = fitted.replay()?;
     let dataset = Arc::new(Dataset::from_batches_as(schema, batches, &fitted.reading, &graph.wanted())?);
     let (mut written, warnings, _) = replay(&graph, &dataset, Destination::Memory, runner)?;

@@ -39,7 +39,7 @@ pub(super) fn train_with(
     runner: &Runner,
     extra: impl FnOnce(&Fitting, &[Sink]) -> Option<Sink>,
 ) -> Result<Trained> {
-    let (started, plan) = (Instant::now(), Plan::new(recipe, dataset)?);
+    let (started, plan) = (Instant::now(), Plan::new(recipe, dataset, &runner.resources)?);
     let engine = runner.engine(dataset, usize::MAX)?;
     let stats = engine.stats();
     runner.progress.begin("fitting");
@@ -74,13 +74,7 @@ fn sinks(fitting: &Fitting) -> Vec<Sink> {
 /// Over the rows that were live at its step, on either side of the split.
 fn watched(watch: &Watch) -> Watched {
     let Watch { step, column, node, rows, problem, fatal } = watch.clone();
-    let rows = match rows.holdout() {
-        Some(holdout) if rows.kept_in_training.0.is_some() => {
-            Rows(Some(ops::any_of(rows.training().0.into_iter().chain(holdout.0).collect())))
-        }
-        _ => rows.kept_in_training,
-    };
-    Watched { step, column, problem, fatal, node, rows }
+    Watched { step, column, problem, fatal, node, rows: rows.live() }
 }
 
 pub fn run(recipe: &Recipe, runner: &Runner) -> Result<Summary> {

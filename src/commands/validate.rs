@@ -8,7 +8,9 @@ use crate::{Error, Result};
 
 /// Reports every error at once: from the JSON Schema and, `with_data`, from the input's schema.
 pub fn validate(PartialRecipe { recipe, error }: PartialRecipe, with_data: bool, runner: &Runner) -> Result<()> {
-    let against_data = |recipe: &Recipe| Plan::new(recipe, &Dataset::open(&recipe.input, &runner.resources)?).map(drop);
+    let against_data = |recipe: &Recipe| {
+        Plan::new(recipe, &Dataset::open(&recipe.input, &runner.resources)?, &runner.resources).map(drop)
+    };
     let columns = recipe.filter(|_| with_data).and_then(|recipe| against_data(&recipe).err());
     Error::all(error.into_iter().chain(columns))
 }
@@ -16,5 +18,5 @@ pub fn validate(PartialRecipe { recipe, error }: PartialRecipe, with_data: bool,
 /// What is known of a run before it is fitted, and how many rows it would read.
 pub fn plan(recipe: &Recipe, runner: &Runner) -> Result<(Description, usize)> {
     let dataset = Dataset::open(&recipe.input, &runner.resources)?;
-    Ok((describe(&Plan::new(recipe, &dataset)?), dataset.rows()))
+    Ok((describe(&Plan::new(recipe, &dataset, &runner.resources)?), dataset.rows()))
 }

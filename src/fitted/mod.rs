@@ -1,10 +1,12 @@
 //! What a run learned: all that `apply` needs, and nothing of the machine or the moment.
 
 pub mod changes;
+mod checks;
 mod features;
 mod format;
 pub mod lock;
 mod shares;
+mod side;
 pub mod state;
 mod tables;
 pub mod trained_on;
@@ -12,6 +14,7 @@ pub mod trained_on;
 use std::collections::HashSet;
 
 use arrow::datatypes::FieldRef;
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 pub use self::shares::{Gauges, Shares, level_codes};
@@ -43,6 +46,10 @@ pub struct Fitted {
     rows: Option<usize>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     watches: Vec<StoredWatch>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    checks: Vec<checks::StoredCheck>,
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    side_tables: IndexMap<String, side::StoredSide>,
     nodes: Vec<FlatNode>,
     #[serde(skip)]
     tables: Vec<Constant>,
@@ -92,6 +99,7 @@ impl Fitted {
         };
         let outputs = columns.iter().map(output).collect();
         let rows = fitting.table.rows.kept_elsewhere.0.as_ref().map(|rows| graph.add(rows));
+        let checks = fitting.checks_at_apply.iter().map(|check| checks::StoredCheck::new(check, &mut graph)).collect();
         let watch = |watch: &crate::steps::Watch| {
             Some(StoredWatch {
                 node: graph.position(&watch.node)?,
@@ -110,6 +118,8 @@ impl Fitted {
             steps: fitting.steps.clone(),
             folded: columns.iter().any(|column| column.node.taint().folded),
             watches: fitting.watches.iter().filter_map(watch).collect(),
+            side_tables: side::set_aside(&mut graph.tables, &fitting.side_readings),
+            checks,
             nodes: graph.nodes,
             tables: graph.tables,
             reading,
@@ -126,17 +136,22 @@ impl Fitted {
 impl Replay<'_> {
     /// The input columns that it reads. The target is optional unless a feature or a filter rests on it.
     pub fn wanted(&self) -> Vec<Wanted> {
-        let Fitted { outputs, rows, .. } = self.fitted;
+        let Fitted { outputs, rows, checks, .. } = self.fitted;
         let essential =
             outputs.iter().filter(|output| output.role != Role::Target).map(|output| output.node).chain(*rows);
+        let essential = essential.chain(checks.iter().flat_map(checks::StoredCheck::required));
+        let checked = checks.iter().flat_map(|check| check.inputs()).map(|&node| &self.nodes[node]);
         let required: HashSet<_> =
             Node::walk(essential.map(|node| &self.nodes[node])).into_iter().map(Node::id).collect();
         let taken_as_is = self.nodes.iter().flat_map(|node| {
             let as_is = |(input, _): &(usize, &Node)| !node.op().is_some_and(|op| op.takes_any_number(*input));
             node.inputs().iter().enumerate().filter(as_is).map(|(_, input)| input)
         });
-        let typed: HashSet<_> =
-            taken_as_is.chain(outputs.iter().map(|output| &self.nodes[output.node])).map(Node::id).collect();
+        let typed: HashSet<_> = taken_as_is
+            .chain(checked)
+            .chain(outputs.iter().map(|output| &self.nodes[output.node]))
+            .map(Node::id)
+            .collect();
         let wanted = |node: &Node| {
             Some(Wanted {
                 name: node.source_name()?.to_owned(),

@@ -14,7 +14,14 @@ use crate::arrays::{LevelIndex, Portable, nulled};
 #[serde(from = "Portable", into = "Portable")]
 pub struct Constant(Arc<Inner>);
 
+/// Where a table was read from, if it was not learned.
+pub struct SideColumn {
+    pub table: String,
+    pub column: String,
+}
+
 struct Inner {
+    origin: Option<SideColumn>,
     array: ArrayRef,
     id: u128,
     index: OnceLock<Result<LevelIndex>>,
@@ -23,6 +30,19 @@ struct Inner {
 impl Constant {
     /// NaN and infinity become null.
     pub fn new(array: ArrayRef) -> Self {
+        Self::with_origin(array, None)
+    }
+
+    /// A fit stores its origin in place of its values.
+    pub fn of_side_table(array: ArrayRef, origin: SideColumn) -> Self {
+        Self::with_origin(array, Some(origin))
+    }
+
+    pub fn origin(&self) -> Option<&SideColumn> {
+        self.0.origin.as_ref()
+    }
+
+    fn with_origin(array: ArrayRef, origin: Option<SideColumn>) -> Self {
         fn absorb(hasher: &mut Xxh3, data: &ArrayData) {
             hasher.update(format!("{} {} {}", data.data_type(), data.offset(), data.len()).as_bytes());
             data.nulls().into_iter().for_each(|nulls| hasher.update(&nulls.inner().sliced()));
@@ -31,7 +51,10 @@ impl Constant {
         }
         let (array, mut hasher) = (nulled(&array), Xxh3::new());
         absorb(&mut hasher, &array.to_data());
-        Self(Arc::new(Inner { array, id: hasher.digest128(), index: OnceLock::new() }))
+        if let Some(SideColumn { table, column }) = &origin {
+            hasher.update(format!("{table:?} {column:?}").as_bytes());
+        }
+        Self(Arc::new(Inner { origin, array, id: hasher.digest128(), index: OnceLock::new() }))
     }
 
     pub fn array(&self) -> &ArrayRef {

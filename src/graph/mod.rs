@@ -8,7 +8,7 @@ pub mod ops;
 mod rows;
 mod window;
 
-pub use constant::Constant;
+pub use constant::{Constant, SideColumn};
 pub use flat::{Flat, FlatNode};
 pub use node::{Definition, Node, NodeId, Taint};
 pub use op::{Eval, Op, Order};

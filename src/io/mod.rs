@@ -3,3 +3,4 @@
 pub mod input;
 pub mod output;
 pub mod publish;
+pub mod side;

@@ -3,16 +3,23 @@
 use std::collections::{HashMap, HashSet};
 
 use glob::Pattern;
+use indexmap::IndexMap;
 
 use super::picker::Picker;
 use super::{Planned, edits, split};
 use crate::column::{Presence, Role, Selector, Shape, Sketch, require_number};
 use crate::error::nearest;
+use crate::io::side::SideTable;
 use crate::recipe::{Recipe, StepEntry};
 use crate::steps::{Make, Setting, Use, fill_template};
 use crate::{Error, Result};
 
-pub fn steps<'r>(recipe: &'r Recipe, shape: &mut Shape, errors: &mut Vec<Error>) -> Vec<Planned<'r>> {
+pub fn steps<'r>(
+    recipe: &'r Recipe,
+    tables: &IndexMap<String, SideTable>,
+    shape: &mut Shape,
+    errors: &mut Vec<Error>,
+) -> Vec<Planned<'r>> {
     let (source, mut split_checked) = (shape.clone(), false);
     let mut planned = Vec::<Planned<'r>>::new();
     for entry in &recipe.steps {
@@ -36,6 +43,11 @@ pub fn steps<'r>(recipe: &'r Recipe, shape: &mut Shape, errors: &mut Vec<Error>)
         let mut own = options(entry, &step.setting, recipe, shape, &planned);
         pick(&mut step, shape, &mut own);
         own.extend(advance(&mut step, shape).err());
+        if let Some(name) = &step.setting.signature.side_table {
+            let unknown = || format!("there is no `{name}` under `tables`{}", nearest(name, recipe.tables.keys()));
+            let side = tables.get(name).ok_or_else(|| Error::recipe(unknown()).in_option("table"));
+            own.extend(side.and_then(|side| entry.step.reshape_with(shape, side, &entry.id)).err());
+        }
         errors.extend(own.into_iter().map(|error| step.blame(error)));
         planned.push(step);
     }

@@ -11,8 +11,9 @@ use super::picker::Picker;
 use super::{Plan, Planned, split};
 use crate::column::{Column, RowSets, Table};
 use crate::graph::{Node, ops};
+use crate::io::input::Reading;
 use crate::stats::Stats;
-use crate::steps::{Edit, Fit, Journal, Shared, SplitKeys, Watch};
+use crate::steps::{Check, Edit, Fit, Journal, Shared, SplitKeys, Watch};
 use crate::{Error, Result};
 
 /// A step and what it learned, for people.
@@ -48,6 +49,9 @@ pub struct Fitting {
     /// By folder: the conditions that send a row there, and its columns unless they are the output's.
     pub exports: IndexMap<&'static str, (Vec<Node>, Option<Vec<Column>>)>,
     pub watches: Vec<Watch>,
+    pub checks_at_apply: Vec<Check>,
+    /// How each side table was read.
+    pub side_readings: IndexMap<String, Reading>,
     pub warnings: Vec<String>,
     /// The entries of the run folder's JSON files, by file stem.
     pub reports: IndexMap<&'static str, Vec<Value>>,
@@ -70,10 +74,11 @@ struct Trace {
 
 impl Plan<'_> {
     pub async fn fit(self, stats: &Stats) -> Result<Fitting> {
-        let Self { recipe, source, source_journal, target, steps, .. } = self;
-        let mut shared =
-            Shared { seed: recipe.seed, target, split: SplitKeys::default(), tables: recipe.tables.clone() };
-        let mut fitting = Fitting { table: source.clone(), watches: source_journal.watches, ..Fitting::default() };
+        let Self { recipe, source, source_journal, target, tables, steps, .. } = self;
+        let side_readings = tables.iter().map(|(name, side)| (name.clone(), side.dataset.reading())).collect();
+        let mut shared = Shared { seed: recipe.seed, target, split: SplitKeys::default(), tables };
+        let mut fitting =
+            Fitting { table: source.clone(), watches: source_journal.watches, side_readings, ..Fitting::default() };
         let first_learner = steps.iter().position(|step| step.setting.signature.learns).unwrap_or(steps.len());
         let mut windows = Vec::new();
         for (part, steps) in [&steps[..first_learner], &steps[first_learner..]].into_iter().enumerate() {
@@ -91,6 +96,8 @@ impl Plan<'_> {
                     let width = trace.names.len();
                     let studied = if step.setting.signature.learns { trace.taken.clone() } else { Vec::new() };
                     let mut journal = step.judge(trace, &fitting.table).map_err(|error| step.blame(error))?;
+                    let judged = Check::judge_all(&journal.checks_now, stats).await;
+                    journal.warnings.extend(judged.map_err(|error| step.entry.at.locate(error))?);
                     windows.extend(journal.target_windows.drain(..).map(|window| (step, window)));
                     let keeps = journal.row_edits.iter().map(|edit| edit.keep.clone()).collect();
                     fitting.effects.push(Effect { studied, edits: std::mem::take(&mut journal.edits), keeps });
@@ -244,6 +251,7 @@ impl Fitting {
         self.profiles.extend(journal.profiles.into_iter().map(|profile| (step.entry.id.clone(), profile)));
         self.added.push(journal.added);
         self.watches.extend(journal.watches);
+        self.checks_at_apply.extend(journal.checks_at_apply);
         self.warnings.extend(journal.warnings);
         self.rows_after.push(self.table.rows.clone());
         let (id, options, learned) =

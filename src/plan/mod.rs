@@ -11,9 +11,13 @@ mod split;
 pub use describe::{Description, describe};
 pub use fit::{Effect, Fitting, StepRecord};
 
+use indexmap::IndexMap;
+
 use crate::column::{Shape, Sketch, Table};
 use crate::io::input::Dataset;
+use crate::io::side::SideTable;
 use crate::recipe::{Recipe, StepEntry};
+use crate::resources::Resources;
 use crate::steps::{Journal, Setting, Target};
 use crate::{Error, Result};
 
@@ -24,6 +28,7 @@ pub struct Plan<'r> {
     source: Table,
     source_journal: Journal,
     target: Option<Target>,
+    tables: IndexMap<String, SideTable>,
     steps: Vec<Planned<'r>>,
     /// What is known of the output.
     shape: Shape,
@@ -41,13 +46,14 @@ struct Planned<'r> {
 
 impl<'r> Plan<'r> {
     /// Reports every error that no data could make right.
-    pub fn new(recipe: &'r Recipe, dataset: &Dataset) -> Result<Self> {
+    pub fn new(recipe: &'r Recipe, dataset: &Dataset, resources: &Resources) -> Result<Self> {
         let mut errors = Vec::new();
         let (source, target, source_journal) = source::bind(recipe, dataset, &mut errors);
         let mut shape = Shape { columns: source.columns.iter().map(Sketch::from).collect() };
-        let steps = check::steps(recipe, &mut shape, &mut errors);
+        let tables = source::side_tables(recipe, resources)?;
+        let steps = check::steps(recipe, &tables, &mut shape, &mut errors);
         Error::all(errors)?;
-        Ok(Self { recipe, source, source_journal, target, steps, shape })
+        Ok(Self { recipe, source, source_journal, target, tables, steps, shape })
     }
 }
 

@@ -1,9 +1,13 @@
 //! The input as the first step sees it.
 
+use indexmap::IndexMap;
+
 use crate::column::{Column, Kind, Role, RowSets, Table, find_name};
 use crate::graph::{Node, Taint, ops};
 use crate::io::input::{Dataset, logical_type};
+use crate::io::side::SideTable;
 use crate::recipe::{Recipe, TargetSpec, TargetTransform};
+use crate::resources::Resources;
 use crate::steps::{Journal, Target, Task, Watch};
 use crate::{Error, Result};
 
@@ -43,6 +47,16 @@ pub fn bind(recipe: &Recipe, dataset: &Dataset, errors: &mut Vec<Error>) -> (Tab
         None
     });
     (Table { columns, rows: RowSets::default() }, target, journal)
+}
+
+/// Opens the side tables that some step joins.
+pub fn side_tables(recipe: &Recipe, resources: &Resources) -> Result<IndexMap<String, SideTable>> {
+    let joined: Vec<String> = recipe.steps.iter().filter_map(|entry| entry.step.signature().side_table).collect();
+    let open = |(name, spec): (&String, _)| {
+        let dataset = Dataset::open(spec, resources).map_err(|error| error.context(format!("the table `{name}`")))?;
+        Ok((name.clone(), SideTable { name: name.clone(), dataset: dataset.into() }))
+    };
+    recipe.tables.iter().filter(|(name, _)| joined.contains(name)).map(open).collect()
 }
 
 fn target(spec: &TargetSpec, column: &mut Column, journal: &mut Journal) -> Result<Target> {

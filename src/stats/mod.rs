@@ -8,6 +8,7 @@ mod levels;
 mod moments;
 mod order;
 mod quantiles;
+mod repeats;
 mod resident;
 mod spread;
 mod statistic;

@@ -15,8 +15,14 @@ pub static REGISTRY: &[Registration] = &[
     // Tables
     table::<tables::derive::Derive>("derive"),
     table::<tables::filter::Filter>("filter"),
+    table::<tables::sample::Sample>("sample"),
+    table::<tables::dedupe::Dedupe>("dedupe"),
     table::<tables::drop::Drop>("drop"),
     table::<tables::keep::Keep>("keep"),
+    table::<tables::rename::Rename>("rename"),
+    table::<tables::cast::Cast>("cast"),
+    table::<tables::join::Join>("join"),
+    table::<tables::check::Check>("check"),
     table::<tables::profile::ProfileStep>("profile"),
     // Missing values and outliers
     column::<cleaning::impute::Impute>("impute"),

@@ -10,5 +10,7 @@ mod leaks;
 mod mill;
 mod planning;
 mod statistics;
+mod step_reference;
+mod tables;
 mod tables_sql;
 mod writer;

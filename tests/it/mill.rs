@@ -146,8 +146,12 @@ impl Mill {
         self.train(yaml).err().unwrap_or_else(|| panic!("this was accepted:\n{yaml}"))
     }
 
+    /// A side table is read from `NAME.parquet`.
     pub fn apply(&self, fitted: &Fitted, rows: &RecordBatch) -> Result<RecordBatch> {
-        Ok(joined(&commands::apply_batches(fitted, rows.schema(), vec![rows.clone()], &self.runner)?.0))
+        let beside = |name: &String| (name.clone(), self.path(&format!("{name}.parquet")));
+        let (tables, mut fitted) = (Vec::from_iter(fitted.lacking_tables().map(beside)), fitted.clone());
+        fitted.bind_tables(&tables, &self.runner.resources)?;
+        Ok(joined(&commands::apply_batches(&fitted, rows.schema(), vec![rows.clone()], &self.runner)?.0))
     }
 
     /// The files of `fitted/`.

@@ -205,7 +205,7 @@ impl DecimalMark {
 }
 
 impl ColumnType {
-    pub(super) fn data_type(self) -> DataType {
+    pub fn data_type(self) -> DataType {
         match self {
             Self::String | Self::Text => DataType::Utf8,
             Self::Int => DataType::Int64,

@@ -50,8 +50,8 @@ fn parse_as<T: DeserializeOwned>(options: Value) -> serde_json::Result<AnyStep> 
 }
 
 static STEPS: &[Registration] = &[
-    Registration { name: "bin", schema: Bin::json_schema, parse: parse_as::<Bin> },
-    Registration { name: "derive", schema: Derive::json_schema, parse: parse_as::<Derive> },
+    Registration { name: "bin", type_name: || "", schema: Bin::json_schema, parse: parse_as::<Bin> },
+    Registration { name: "derive", type_name: || "", schema: Derive::json_schema, parse: parse_as::<Derive> },
 ];
 
 fn load_with(text: &str, vars: &[(&str, &str)]) -> PartialRecipe {

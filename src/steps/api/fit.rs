@@ -7,10 +7,10 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Edit, Export, Journal, RowEdit, Signature, Target, TargetWindow, Watch, fill_template};
+use super::{Check, Edit, Export, Journal, RowEdit, Signature, Target, TargetWindow, Watch, fill_template};
 use crate::column::{Column, Kind, Role, RowSets, Table};
 use crate::graph::{Node, Taint, Window, ops};
-use crate::io::input::InputSpec;
+use crate::io::side::SideTable;
 use crate::kernels::random::salted;
 use crate::stats::Stats;
 use crate::{Error, Result};
@@ -28,7 +28,8 @@ pub struct Shared {
     pub target: Option<Target>,
     /// Empty until the split is bound, which is before the first step that learns.
     pub split: SplitKeys,
-    pub tables: IndexMap<String, InputSpec>,
+    /// Those that some step joins.
+    pub tables: IndexMap<String, SideTable>,
 }
 
 /// One step's place in the recipe.
@@ -198,6 +199,17 @@ impl<'a> Fit<'a> {
         let (step, rows): (_, RowSets) = (self.setting.id.clone(), self.table.rows.clone());
         let watch = Watch { step, column: column.to_owned(), node: node.clone(), rows, problem, fatal };
         self.journal.borrow_mut().watches.push(watch);
+    }
+
+    /// Has checks judged before the next step, over the rows that are live on either side of the split.
+    pub fn check_now(&self, checks: &[Check]) {
+        let over_live_rows = |check: &Check| Check { rows: self.table.rows.live(), ..check.clone() };
+        self.journal.borrow_mut().checks_now.extend(checks.iter().map(over_live_rows));
+    }
+
+    /// Stores checks for each `apply` to judge.
+    pub fn check_at_apply(&self, checks: Vec<Check>) {
+        self.journal.borrow_mut().checks_at_apply.extend(checks);
     }
 
     pub fn warn(&self, message: impl std::fmt::Display) {

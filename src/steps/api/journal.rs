@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::Check;
 use crate::column::{Column, RowSets};
 use crate::graph::{Node, NodeId};
 
@@ -11,6 +12,8 @@ pub struct Journal {
     pub row_edits: Vec<RowEdit>,
     pub exports: Vec<Export>,
     pub watches: Vec<Watch>,
+    pub checks_now: Vec<Check>,
+    pub checks_at_apply: Vec<Check>,
     pub target_windows: Vec<TargetWindow>,
     pub warnings: Vec<String>,
     /// What it learned, by column, for people to read.
@@ -29,6 +32,8 @@ impl Journal {
         self.row_edits.extend(later.row_edits);
         self.exports.extend(later.exports);
         self.watches.extend(later.watches);
+        self.checks_now.extend(later.checks_now);
+        self.checks_at_apply.extend(later.checks_at_apply);
         self.target_windows.extend(later.target_windows);
         self.warnings.extend(later.warnings);
         self.learned.extend(later.learned);

@@ -1,5 +1,6 @@
 //! What a step is, and what it may use. It never sees a file, a thread or a DataFusion plan.
 
+mod check;
 mod duration;
 mod fit;
 mod journal;
@@ -12,6 +13,7 @@ use futures::future::LocalBoxFuture;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::de::DeserializeOwned;
 
+pub use check::{Check, Rule, Verdict};
 pub use duration::{Duration, tick_nanoseconds};
 pub use fit::{Fit, Setting, Shared, SplitKeys};
 pub use journal::{Edit, Export, Journal, RowEdit, TargetWindow, Watch};
@@ -21,6 +23,7 @@ pub use target::{Classes, Outcome, Target, Task};
 
 use crate::Result;
 use crate::column::{Column, Shape};
+use crate::io::side::SideTable;
 
 /// A step's options. The struct's doc comments are its manual, and its first `yaml` block is run by the tests.
 pub trait Step: Send + Sync + 'static {
@@ -34,6 +37,11 @@ pub trait Step: Send + Sync + 'static {
 
     /// Changes to the table that the signature cannot express. `picked` marks the step's columns; `id` is its own.
     fn reshape(&self, _shape: &mut Shape, _picked: &[bool], _id: &str) -> Result<()> {
+        Ok(())
+    }
+
+    /// Likewise, with the side table that its signature names.
+    fn reshape_with(&self, _shape: &mut Shape, _side: &SideTable, _id: &str) -> Result<()> {
         Ok(())
     }
 }
@@ -102,6 +110,8 @@ impl std::ops::Deref for AnyStep {
 
 pub struct Registration {
     pub name: &'static str,
+    /// The path of its struct, which tells its family.
+    pub type_name: fn() -> &'static str,
     /// The schema of the step's own options: always an inline object schema with the struct's doc comment.
     pub schema: fn(&mut SchemaGenerator) -> Schema,
     /// Takes the step's own options. A shared key, such as `columns`, is among them only if `schema` declares it.
@@ -111,13 +121,13 @@ pub struct Registration {
 pub const fn column<S: ColumnStep + DeserializeOwned + JsonSchema>(name: &'static str) -> Registration {
     let parse =
         |options| Ok(AnyStep { fits: Box::new(ByColumn(serde_json::from_value::<S>(options)?)), by_column: true });
-    Registration { name, schema: S::json_schema, parse }
+    Registration { name, type_name: std::any::type_name::<S>, schema: S::json_schema, parse }
 }
 
 pub const fn table<S: TableStep + DeserializeOwned + JsonSchema>(name: &'static str) -> Registration {
     let parse =
         |options| Ok(AnyStep { fits: Box::new(Together(serde_json::from_value::<S>(options)?)), by_column: false });
-    Registration { name, schema: S::json_schema, parse }
+    Registration { name, type_name: std::any::type_name::<S>, schema: S::json_schema, parse }
 }
 
 /// What nearly every step file needs.

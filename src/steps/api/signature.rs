@@ -54,6 +54,8 @@ pub struct Signature {
     /// It may drop some of its columns, or spare some that it would drop, depending on the data.
     pub may_drop: bool,
     pub reads: Vec<Read>,
+    /// The one of the recipe's `tables` that its option `table` names.
+    pub side_table: Option<String>,
     pub needs_target: bool,
     /// It may make features from the target, since it looks only at earlier rows.
     pub looks_back: bool,
@@ -76,6 +78,7 @@ impl Signature {
             keeps_source: true,
             may_drop: false,
             reads: Vec::new(),
+            side_table: None,
             needs_target: false,
             looks_back: false,
             learns: false,

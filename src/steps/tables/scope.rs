@@ -1,6 +1,6 @@
-//! The columns that an SQL expression reads, by their exact names.
+//! Finds the columns that a step names in SQL, or as the keys of a mapping.
 
-use crate::column::{Shape, Sketch};
+use crate::column::{Presence, Shape, Sketch};
 use crate::error::nearest;
 use crate::sql::Expression;
 use crate::steps::prelude::*;
@@ -35,4 +35,26 @@ pub fn columns(expression: &Expression, all: &[Column]) -> Result<Vec<Column>> {
 
 pub fn nodes(columns: &[Column]) -> Vec<Node> {
     columns.iter().map(|column| column.node.clone()).collect()
+}
+
+/// Where the keys of `columns` are in the shape. Each is certain from here on, since the fit would fail without it.
+pub fn positions<'a>(names: impl Iterator<Item = &'a String>, shape: &mut Shape) -> Result<Vec<usize>> {
+    let (mut positions, mut errors) = (Vec::new(), Vec::new());
+    for name in names {
+        let found = shape.find(name).and_then(|sketch| {
+            let known = shape.columns.iter().rposition(|other| other.exact_name() == Some(&sketch.name));
+            let position = known.unwrap_or_else(|| {
+                shape.columns.push(sketch);
+                shape.columns.len() - 1
+            });
+            if positions.contains(&position) {
+                return Err(Error::recipe(format!("`{name}` is named twice")));
+            }
+            shape.columns[position].presence = Presence::Certain;
+            positions.push(position);
+            Ok(())
+        });
+        errors.extend(found.err().map(|error| error.in_option(name).in_option("columns")));
+    }
+    Error::all(errors).map(|()| positions)
 }

@@ -8,7 +8,8 @@ use featmill::kernels::random::{salted, uniform};
 use crate::mill::{Mill, floats, ints, table, texts};
 
 pub const TARGET: &str = "full_roe";
-pub const HEAD: &str = "input: {path: in, types: {note: text, remark: text}}\ntarget: full_roe\nids: [crab_id]\n";
+pub const HEAD: &str = "input: {path: in, types: {note: text, remark: text}}\ntarget: full_roe\nids: [crab_id]\n\
+    tables: {ports: ports.parquet}\n";
 const WORDS: [&str; 12] =
     ["soft", "hard", "shell", "claw", "missing", "not", "blue", "heavy", "roe", "fresh", "The", "crabs"];
 
@@ -59,6 +60,14 @@ pub fn catch(rows: usize, seed: u64) -> RecordBatch {
     ])
 }
 
+/// A side table, which lacks some of the ports.
+pub fn ports() -> RecordBatch {
+    let names = texts((0..350).map(|port| format!("r{}/p{port}", port % 7)));
+    table([("port", names), ("berths", ints((0..350).map(|port| 2 + port % 23)))])
+}
+
 pub fn mill(rows: &RecordBatch) -> Mill {
-    Mill::new(rows)
+    let mill = Mill::new(rows);
+    mill.write("ports.parquet", &ports());
+    mill
 }
