@@ -11,6 +11,7 @@ pub mod io;
 pub mod kernels;
 pub mod plan;
 pub mod recipe;
+pub mod report;
 pub mod resources;
 pub mod sql;
 pub mod stats;

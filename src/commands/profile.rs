@@ -14,6 +14,7 @@ use crate::io::input::{Dataset, InputSpec};
 use crate::io::publish::{Command, Publication};
 use crate::plan::{Fitting, Plan};
 use crate::recipe::{Recipe, TargetSpec};
+use crate::report;
 use crate::steps::profile::{Profile, Severity, Study};
 
 const FINDINGS_PRINTED: usize = 8;
@@ -89,6 +90,9 @@ pub fn profile(input: InputSpec, options: &ProfileOptions, output: &Path, runner
     entry.extend(json!(profile).as_object_mut().map(std::mem::take).unwrap_or_default());
     let entries = json!([entry]);
     publication.write_json("profile.json", &entries)?;
+    if !options.no_report {
+        publication.write(report::FILE, report::profile_page(&title(&input), &profile, &warnings)?)?;
+    }
     let summary = Summary {
         status: "ok",
         rows: dataset.rows() as u64,

@@ -12,6 +12,7 @@ use crate::io::input::Dataset;
 use crate::io::publish::{Command, Publication};
 use crate::plan::{Fitting, Plan};
 use crate::recipe::Recipe;
+use crate::report::{self, Survey};
 use crate::steps::Watch;
 use crate::transform::{Destination, Sink, Watched, Written, transform};
 use crate::{Error, Result};
@@ -24,6 +25,8 @@ pub struct Trained {
     pub written: Vec<Written>,
     pub warnings: Vec<String>,
     pub fit_time: Duration,
+    /// For the page, where the output goes to files.
+    pub survey: Option<Survey>,
 }
 
 /// Fits and transforms, and publishes nothing.
@@ -43,7 +46,9 @@ pub(super) fn train_with(
     let engine = runner.engine(dataset, usize::MAX)?;
     let stats = engine.stats();
     runner.progress.begin("fitting");
+    let outline = matches!(to, Destination::Files { .. }).then(|| crate::plan::describe(&plan));
     let fitting = engine.drive(plan.fit(&stats))?;
+    let survey = outline.map(|outline| engine.drive(Survey::of(outline, &fitting, &stats))).transpose()?;
     let fit_time = started.elapsed();
 
     runner.progress.begin("writing");
@@ -58,7 +63,7 @@ pub(super) fn train_with(
     let (written, faults) = engine.drive(transform(&stats, &sinks, &watches, &gauges.conditions, to))?;
     fitted.inputs = gauges.shares(&written[0].counts, written[0].rows);
     let warnings = [dataset.warnings(), fitting.warnings.clone(), faults].concat();
-    Ok(Trained { fitted, fitting, written, warnings, fit_time })
+    Ok(Trained { fitted, fitting, written, warnings, fit_time, survey })
 }
 
 fn sinks(fitting: &Fitting) -> Vec<Sink> {
@@ -88,7 +93,7 @@ pub fn run(recipe: &Recipe, runner: &Runner) -> Result<Summary> {
     let dataset = runner.open(&recipe.input)?;
     let to =
         Destination::Files { root: publication.dir(), codec: output.compression, rows_per_file: output.rows_per_file };
-    let Trained { fitted, fitting, written, warnings, fit_time } = train(recipe, &dataset, to, runner)?;
+    let Trained { fitted, fitting, written, warnings, fit_time, survey } = train(recipe, &dataset, to, runner)?;
 
     fitted.save(&publication.dir().join("fitted"), &runner.resources)?;
     let training_files = TrainedOn::new(dataset.files(), &runner.resources)?;
@@ -96,6 +101,9 @@ pub fn run(recipe: &Recipe, runner: &Runner) -> Result<Summary> {
     publication.write_json("features.json", &fitted.replay()?.features())?;
     for (stem, entries) in &fitting.reports {
         publication.write_json(format!("{stem}.json"), entries)?;
+    }
+    if let Some(survey) = &survey {
+        publication.write(report::FILE, report::run_page(survey, &fitting, &written, &warnings)?)?;
     }
     let notes = notes(&dataset, &fitting, &written);
     let summary = Summary { notes, ..Summary::of(&written, Some(&output.path), warnings) };

@@ -9,6 +9,7 @@ mod input_support;
 mod leaks;
 mod mill;
 mod planning;
+mod report;
 mod statistics;
 mod step_reference;
 mod tables;

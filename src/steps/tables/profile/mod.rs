@@ -12,8 +12,8 @@ use indexmap::IndexMap;
 
 pub use aim::{Aim, TargetProfile};
 pub use column::{ColumnProfile, Details, Level, Levels};
-pub use findings::{Finding, FindingKind, Severity};
-pub use groups::{Comparison, Group, Groups};
+pub use findings::{Finding, FindingKind, Severity, percent};
+pub use groups::{Comparison, Group, Groups, short};
 pub use numbers::{Histogram, Numbers};
 pub use relations::Relations;
 pub use sample::Sampled;

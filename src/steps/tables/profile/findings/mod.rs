@@ -96,8 +96,10 @@ fn step(step: &str, columns: &[&str], options: &str) -> String {
 }
 
 /// Never rounded to none or all unless it is.
-fn percent(share: f64) -> String {
+pub fn percent(share: f64) -> String {
     match 100.0 * share {
+        0.0 => "0%".to_owned(),
+        100.0 => "100%".to_owned(),
         small if 0.0 < small && small < 0.1 => "under 0.1%".to_owned(),
         large if 99.9 < large && large < 100.0 => "over 99.9%".to_owned(),
         middling @ 10.0..=99.0 => format!("{middling:.0}%"),
