@@ -42,6 +42,8 @@ fn code_and_status(kind: ErrorKind) -> (u8, &'static str) {
 pub struct Ending {
     pub summary_file: Option<PathBuf>,
     pub quiet: bool,
+    /// Whether it goes to standard output too.
+    pub is_printed: bool,
 }
 
 impl Ending {
@@ -93,7 +95,7 @@ impl Ending {
     /// Last on either stream, since Airflow keeps the last line.
     fn write(&self, summary: &Value) -> Result<()> {
         let stored = self.write_file(&format!("{summary}\n"));
-        if !std::io::stdout().is_terminal() {
+        if self.is_printed {
             print(summary)?;
         }
         stored

@@ -2,6 +2,7 @@
 
 mod apply;
 mod ending;
+mod init;
 mod inspect;
 mod lock;
 mod options;
@@ -34,6 +35,7 @@ enum Command {
     Validate(validate::Validate),
     Plan(plan::Plan),
     Profile(profile::Profile),
+    Init(init::Init),
     Lock(lock::Lock),
     Verify(lock::Verify),
     Diff(inspect::Diff),
@@ -58,6 +60,7 @@ impl Cli {
             Command::Validate(command) => Ok(command.execute()?),
             Command::Plan(command) => Ok(command.execute()?),
             Command::Profile(command) => command.execute(),
+            Command::Init(command) => command.execute(),
             Command::Lock(command) => command.execute(),
             Command::Verify(command) => command.execute(),
             Command::Diff(command) => Ok(command.execute()?),

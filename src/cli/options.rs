@@ -1,5 +1,6 @@
 //! Options that several commands share.
 
+use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -67,13 +68,23 @@ pub struct Running {
 impl Running {
     /// Runs a command under a progress bar, and reports how it went.
     pub fn execute(self, command: impl FnOnce(&Runner) -> Result<Summary>) -> Result<(), Exit> {
+        self.execute_with(!std::io::stdout().is_terminal(), command)
+    }
+
+    /// Likewise, for a command whose standard output is its product.
+    pub fn execute_silently(self, command: impl FnOnce(&Runner) -> Result<Summary>) -> Result<(), Exit> {
+        self.execute_with(false, command)
+    }
+
+    fn execute_with(self, is_printed: bool, command: impl FnOnce(&Runner) -> Result<Summary>) -> Result<(), Exit> {
         let limit = self.memory_limit.map(|size| size.as_u64() as usize);
         let runner = Runner {
             resources: Resources::new(self.threads.map(usize::from), limit, self.spill_dir),
             skip_if_empty: self.skip_if_empty,
             ..Runner::default()
         };
-        let (started, ending) = (Instant::now(), Ending { summary_file: self.summary_file, quiet: self.quiet });
+        let (started, ending) =
+            (Instant::now(), Ending { summary_file: self.summary_file, quiet: self.quiet, is_printed });
         let outcome =
             ending.prepare().and_then(|()| progress::showing(&runner.progress, !self.quiet, || command(&runner)));
         ending.conclude(outcome.map(|mut summary| {

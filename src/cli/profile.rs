@@ -9,6 +9,7 @@ use super::options::Running;
 
 /// Describes a data set, with no recipe.
 #[derive(Args)]
+#[command(after_help = "Example:\n  featmill profile sales.csv --target bought --output out/sales_profile")]
 pub struct Profile {
     /// A file, folder or glob.
     data: PathBuf,

@@ -3,6 +3,7 @@
 mod apply;
 mod diff;
 mod explain;
+mod init;
 mod lock;
 mod profile;
 mod run;
@@ -19,6 +20,7 @@ use serde_json::{Map, Value, json};
 pub use apply::{ApplyOptions, apply, apply_batches};
 pub use diff::diff;
 pub use explain::explain;
+pub use init::{Model, init, write_example};
 pub use lock::lock;
 pub use profile::{ProfileOptions, examine, profile};
 pub use run::{Trained, run, train};

@@ -19,7 +19,7 @@ pub use fit::{Fit, Setting, Shared, SplitKeys};
 pub use journal::{Edit, Export, Journal, RowEdit, TargetWindow, Watch};
 pub use share::Share;
 pub use signature::{Make, On, Read, Signature, Use, fill_template};
-pub use target::{Classes, Outcome, Target, Task};
+pub use target::{Classes, MOST_AMBIGUOUS_VALUES, Outcome, Target, Task, usual_positive};
 
 use crate::Result;
 use crate::column::{Column, Shape};

@@ -13,7 +13,7 @@ use crate::stats::Stats;
 use crate::{Error, Result};
 
 /// Integers with up to this many values could be classes or amounts.
-const MOST_AMBIGUOUS_VALUES: usize = 20;
+pub const MOST_AMBIGUOUS_VALUES: usize = 20;
 const MOST_CLASSES: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize, JsonSchema)]
@@ -138,7 +138,7 @@ impl Target {
 }
 
 /// The second of 0/1, false/true or no/yes, in any case.
-fn usual_positive(names: &[String]) -> Option<usize> {
+pub fn usual_positive(names: &[String]) -> Option<usize> {
     let pairs = [["0", "1"], ["0.0", "1.0"], ["false", "true"], ["no", "yes"]];
     let find = |word: &str| names.iter().position(|name| name.eq_ignore_ascii_case(word));
     pairs.into_iter().find_map(|[no, yes]| find(no).and(find(yes)))
