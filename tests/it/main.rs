@@ -1,5 +1,6 @@
 //! The integration tests, linked as one binary.
 
+mod cli;
 mod contract;
 mod generated;
 mod input_csv;
