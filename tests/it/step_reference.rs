@@ -4,6 +4,7 @@ use featmill::steps::{On, REGISTRY, Registration};
 use itertools::Itertools;
 use serde_json::Value;
 
+use crate::contract::catch::example_steps;
 use crate::generated::assert_fresh;
 use crate::mill::Mill;
 
@@ -54,7 +55,7 @@ fn section(step: &Registration) -> String {
     let settings = schemars::generate::SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     let schema = (step.schema)(&mut settings.into_generator()).to_value();
     let manual = schema["description"].as_str().unwrap();
-    let mut section = format!("\n### {}\n\n{manual}\n{}", step.name, takes_and_makes(step, manual));
+    let mut section = format!("\n### {}\n\n{manual}\n{}", step.name, takes_and_makes(step));
     let rows = option_rows(&schema, "");
     if !rows.is_empty() {
         section += &format!("\n| option | value | default | meaning |\n|---|---|---|---|\n{rows}");
@@ -62,8 +63,8 @@ fn section(step: &Registration) -> String {
     section
 }
 
-fn takes_and_makes(step: &Registration, manual: &str) -> String {
-    let example = manual.split_once("```yaml\n").and_then(|(_, rest)| rest.split_once("```")).unwrap().0;
+fn takes_and_makes(step: &Registration) -> String {
+    let example = example_steps(step);
     let recipe = Mill::empty().recipe(&format!("steps:\n{example}")).unwrap_or_else(|error| panic!("{error}"));
     let signature = recipe.steps.iter().rfind(|entry| entry.name == step.name).unwrap().step.signature();
     let mut facts = Vec::from_iter(match signature.on {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, BooleanArray, RecordBatch, TimestampMicrosecondArray};
 use featmill::kernels::random::{salted, uniform};
+use featmill::steps::Registration;
 
 use crate::mill::{Mill, floats, ints, table, texts};
 
@@ -58,6 +59,15 @@ pub fn catch(rows: usize, seed: u64) -> RecordBatch {
         ("remark", sentences("remark")),
         (TARGET, flags(size.iter().zip(draws(TARGET)).map(|(size, u)| size + u > 1.6).collect())),
     ])
+}
+
+/// The list of steps in a step's doc comment.
+pub fn example_steps(step: &Registration) -> String {
+    let schema = (step.schema)(&mut schemars::SchemaGenerator::default()).to_value();
+    let manual = schema["description"].as_str().unwrap_or_default();
+    let block = manual.split_once("```yaml\n").and_then(|(_, rest)| rest.split_once("```")).expect("an example").0;
+    assert!(block.contains(&format!("- {}", step.name)), "the example does not use the step");
+    block.to_owned()
 }
 
 /// A side table, which lacks some of the ports.

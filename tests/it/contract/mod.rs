@@ -1,6 +1,6 @@
 //! What holds for every registered step, tried on the example in its doc comment.
 
-mod catch;
+pub mod catch;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -30,10 +30,7 @@ fn schema(step: &Registration) -> Value {
 }
 
 fn example(step: &Registration) -> String {
-    let manual = schema(step)["description"].as_str().unwrap_or_default().to_owned();
-    let block = manual.split_once("```yaml\n").and_then(|(_, rest)| rest.split_once("```")).expect("an example").0;
-    assert!(block.contains(&format!("- {}", step.name)), "the example does not use the step");
-    format!("{HEAD}steps:\n{block}")
+    format!("{HEAD}steps:\n{}", catch::example_steps(step))
 }
 
 /// Runs `check` on each step's example recipe, and names all that fail. `CONTRACT_STEP=a,b` tries those alone.
