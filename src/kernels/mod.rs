@@ -6,9 +6,13 @@
 pub mod bins;
 pub mod compress;
 pub mod counts;
+pub mod evolve;
 pub mod exact;
 pub mod gram;
 pub mod grid;
+pub mod lanes;
+pub mod linalg;
+pub mod manifold;
 pub mod moments;
 pub mod random;
 pub mod simd;

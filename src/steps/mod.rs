@@ -3,6 +3,7 @@
 mod api;
 mod categories;
 mod cleaning;
+mod learned;
 mod numbers;
 mod selection;
 mod tables;
@@ -39,6 +40,12 @@ pub static REGISTRY: &[Registration] = &[
     table::<categories::cross::Cross>("cross"),
     // Time and place
     table::<time::lag::Lag>("lag"),
+    // Projections and learned features
+    table::<learned::pca::Pca>("pca"),
+    table::<learned::kernel::Kernel>("kernel"),
+    table::<learned::tree_leaves::TreeLeaves>("tree_leaves"),
+    table::<learned::evolve::Evolve>("evolve"),
+    table::<learned::embed::Embed>("embed"),
     // Selection
     table::<selection::decorrelate::Decorrelate>("decorrelate"),
     table::<selection::select::Select>("select"),

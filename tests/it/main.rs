@@ -8,6 +8,7 @@ mod input_dialects;
 mod input_parquet;
 mod input_support;
 mod leaks;
+mod learned;
 mod mill;
 mod planning;
 mod report;

@@ -25,6 +25,15 @@ impl DecisionTree {
         self.splits.len() + 1
     }
 
+    /// Numbers the columns that it splits on from 0, and returns their former numbers, ascending.
+    pub fn renumber_columns(&mut self) -> Vec<usize> {
+        let mut used: Vec<usize> = self.splits.iter().map(|split| split.column).collect();
+        used.sort_unstable();
+        used.dedup();
+        self.splits.iter_mut().for_each(|split| split.column = used.partition_point(|&other| other < split.column));
+        used
+    }
+
     /// The leaf of a row whose `value` in each column is a raw number, or NaN for missing.
     #[inline]
     pub fn leaf(&self, value: impl Fn(usize) -> f64) -> usize {
