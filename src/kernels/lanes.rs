@@ -66,15 +66,6 @@ pub fn flat_mut(vector: &mut [Lanes]) -> &mut [f32] {
     bytemuck::cast_slice_mut(vector)
 }
 
-#[inline(always)]
-pub fn dot(a: &[Lanes], b: &[Lanes]) -> f32 {
-    let mut sums = Lanes::default();
-    for (&a, &b) in a.iter().zip(b) {
-        sums = sums + a * b;
-    }
-    sums.sum()
-}
-
 /// `sums += factor * values`.
 #[inline(always)]
 pub fn add_scaled(sums: &mut [Lanes], factor: f32, values: &[Lanes]) {

@@ -16,4 +16,6 @@ pub mod manifold;
 pub mod moments;
 pub mod random;
 pub mod simd;
+pub mod skip_gram;
+pub mod topics;
 pub mod trees;

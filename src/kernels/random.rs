@@ -26,3 +26,19 @@ pub fn word(salt: u64, index: u64) -> u64 {
 pub fn uniform(salt: u64, index: u64) -> f64 {
     (word(salt, index) >> 11) as f64 / (1u64 << 53) as f64
 }
+
+/// The numbers below `count`, in random order.
+pub fn shuffled(count: usize, salt: u64) -> Vec<usize> {
+    let mut order: Vec<usize> = (0..count).collect();
+    (1..count).for_each(|last| order.swap(last, (word(salt, last as u64) % (last as u64 + 1)) as usize));
+    order
+}
+
+/// At most `most` of `rows` positions, one from each of equal stretches, so that no cycle in the rows is in step.
+pub fn thinned(rows: usize, most: usize) -> impl Iterator<Item = usize> {
+    let count = most.min(rows);
+    (0..count).map(move |stretch| {
+        let [start, end] = [stretch, stretch + 1].map(|bound| bound * rows / count);
+        start + (word(0, stretch as u64) % (end - start) as u64) as usize
+    })
+}

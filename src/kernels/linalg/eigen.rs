@@ -6,9 +6,6 @@ use crate::kernels::random::uniform;
 use crate::kernels::simd::vectorized;
 use crate::{Error, Result};
 
-/// Subspace iteration carries this many vectors beyond those wanted, which speeds it up.
-const SPARE_VECTORS: usize = 10;
-
 /// Largest value first.
 pub struct Eigen {
     pub values: Vec<f64>,
@@ -42,7 +39,7 @@ impl Eigen {
         times: impl Fn(&Matrix) -> Matrix,
     ) -> Result<Self> {
         let draw = |i, j| uniform(salt, (i * size + j) as u64) - 0.5;
-        let mut basis = Matrix::from_fn((count + SPARE_VECTORS).min(size), size, draw);
+        let mut basis = Matrix::from_fn(Self::carried(count).min(size), size, draw);
         for _ in 0..rounds {
             basis = orthonormal(times(&basis));
             if basis.values.is_empty() {
@@ -54,6 +51,11 @@ impl Eigen {
         let mut vectors = small.vectors.times(&basis);
         vectors.rows_mut().for_each(orient);
         Ok(Self { values: small.values, vectors })
+    }
+
+    /// How many vectors the iteration carries to find `count`. The spare ones speed it up.
+    pub fn carried(count: usize) -> usize {
+        count + 10
     }
 
     /// How many values are positive by more than rounding error.
