@@ -38,6 +38,7 @@ const SCRIPTS: &str = concat!(
     include_str!("page/columns.js"),
     include_str!("page/relations.js"),
     include_str!("page/steps.js"),
+    include_str!("page/learned.js"),
     include_str!("page/main.js"),
     "</script>\n</body>\n</html>\n",
 );

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use super::{Section, drawn, grouped, relations};
 use crate::column::{Kind, Role};
+use crate::kernels::random::thinned;
 use crate::steps::Task;
 use crate::steps::profile::{ColumnProfile, Details, Finding, FindingKind, Profile, percent, short};
 
@@ -145,7 +146,7 @@ fn charts(name: &str, column: &ColumnProfile, profile: &Profile) -> Value {
     }
     let in_order = || {
         let values = column.sample.numbers().unwrap_or_default();
-        relations::thinned(values.len(), RUN_CHART_ROWS).map(|row| values[row])
+        thinned(values.len(), RUN_CHART_ROWS).map(|row| values[row])
     };
     match &column.details {
         Details::Numbers(numbers) => {

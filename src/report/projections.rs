@@ -1,143 +1,107 @@
-//! Two views of the standardised sample in a plane: along its principal components, and toward the target.
+//! Views of the standardised sample in a plane: along its principal components, toward the target, and as maps.
 
 use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::drawn;
-use crate::kernels::random::uniform;
-use crate::steps::profile::{Profile, TargetProfile};
+use crate::kernels::linalg::{Eigen, Envelope, Matrix, Packed, add_scaled, dot};
+use crate::steps::profile::{Profile, Standardised, TargetProfile};
 
-const MOST_ITERATIONS: usize = 200;
-const CLOSE_ENOUGH: f64 = 1e-10;
+const ROUNDS: usize = 12;
 /// Keeps collinear columns from turning noise into a direction.
 const RIDGE: f64 = 0.01;
 const LOADINGS_SHOWN: usize = 4;
 
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
+/// A label, and the columns' weights.
+type Axis = (String, Vec<f64>);
+
+struct Space<'a> {
+    sample: Standardised<'a>,
+    correlations: Matrix,
+    packed: Packed,
 }
 
-fn add_scaled(to: &mut [f64], factor: f64, values: &[f64]) {
-    to.iter_mut().zip(values).for_each(|(to, value)| *to += factor * value);
-}
-
-/// The related columns, with missing values at the mean.
-struct Standardised<'a> {
-    values: Vec<&'a [f64]>,
-    means: Vec<f64>,
-    /// One over the standard deviation, or 0 for a column that is constant in the sample.
-    scales: Vec<f64>,
-    correlations: Vec<Vec<f64>>,
-}
-
-impl<'a> Standardised<'a> {
+impl<'a> Space<'a> {
     fn of(profile: &'a Profile) -> Option<Self> {
-        let (columns, rows) = (&profile.relations.columns, profile.sample_rows as f64);
-        let gram = profile.relations.gram.as_ref().filter(|_| columns.len() >= 2 && rows >= 3.0)?;
-        let all = || 0..columns.len();
-        let means = all().map(|i| gram.pair(i, i).mean[0]).collect_vec();
-        let scale = |i| Some((rows / gram.pair(i, i).squares[0]).sqrt()).filter(|x| x.is_finite()).unwrap_or(0.0);
-        let scales = all().map(scale).collect_vec();
-        let correlation = |i: usize, j: usize| {
-            let pair = gram.pair(i, j);
-            let products = pair.products + pair.count * (pair.mean[0] - means[i]) * (pair.mean[1] - means[j]);
-            products * scales[i] * scales[j] / rows
-        };
-        let correlations = all().map(|i| all().map(|j| correlation(i, j)).collect()).collect();
-        let values = columns.iter().map(|&column| profile.columns[column].sample.numbers()).collect::<Option<_>>()?;
-        Some(Self { values, means, scales, correlations })
+        let sample = Standardised::of(profile)?;
+        let correlations = sample.correlations(profile)?;
+        Some(Self { sample, packed: Packed::of_rows(&correlations), correlations })
     }
 
-    fn at(&self, column: usize, row: usize) -> f64 {
-        let x = self.values[column][row];
-        if x.is_nan() { 0.0 } else { (x - self.means[column]) * self.scales[column] }
+    /// The two axes of most variance among those at right angles to `barred`, a unit vector, with their variances.
+    /// Zeros stand in for those that the sample does not span.
+    fn principal_axes(&self, barred: &[f64]) -> Option<[(f64, Vec<f64>); 2]> {
+        let (size, across) = (self.correlations.width, |mut axes: Matrix| {
+            axes.rows_mut().for_each(|axis| add_scaled(axis, -dot(axis, barred), barred));
+            axes
+        });
+        let times = |axes: &Matrix| across(self.packed.products(&across(axes.clone()).values));
+        let Eigen { values, vectors } = Eigen::leading(size, 2, ROUNDS, 0, times).ok()?;
+        let spanned = |rank: usize| values.get(rank).filter(|&&variance| variance > 1e-9);
+        Some([0, 1].map(|rank| spanned(rank).map_or((0.0, vec![0.0; size]), |&it| (it, vectors[rank].to_vec()))))
     }
 
-    fn times(&self, axis: &[f64]) -> Vec<f64> {
-        self.correlations.iter().map(|row| dot(row, axis)).collect()
+    fn components(&self) -> Option<[Axis; 2]> {
+        let (size, mut numbers) = (self.correlations.width, 1..);
+        Some(self.principal_axes(&vec![0.0; size])?.map(|(variance, weights)| {
+            let (number, share) = (numbers.next().unwrap_or(0), 100.0 * variance / size as f64);
+            (format!("PC{number} ({share:.0}% of variance)"), weights)
+        }))
     }
 
-    /// The axis of most variance whose scores are uncorrelated with those of `other`, by power iteration.
-    fn principal_axis(&self, other: Option<&[f64]>) -> Vec<f64> {
-        let barred = other.map(|other| self.times(other));
-        let mut axis = unit((0..self.means.len()).map(|column| uniform(0, column as u64 + 1)).collect());
-        for _ in 0..MOST_ITERATIONS {
-            let mut next = self.times(&axis);
-            if let Some(barred) = &barred {
-                let overlap = dot(&next, barred) / dot(barred, barred);
-                add_scaled(&mut next, -overlap, barred);
-            }
-            let next = unit(next);
-            if dot(&std::mem::replace(&mut axis, next), &axis).abs() > 1.0 - CLOSE_ENOUGH {
-                break;
-            }
-        }
-        let sign = axis.iter().copied().max_by(|a, b| a.abs().total_cmp(&b.abs())).map_or(1.0, f64::signum);
-        axis.iter().map(|weight| sign * weight).collect()
-    }
-
-    /// The ridge regression of `outcome`, by conjugate gradients.
-    fn fitted_axis(&self, outcome: &[f64]) -> Vec<f64> {
+    /// The ridge regression of `outcome`.
+    fn fitted_axis(&self, outcome: &[f64], factored: &Envelope) -> Vec<f64> {
         let present = outcome.iter().copied().enumerate().filter(|(_, y)| !y.is_nan()).collect_vec();
         let mean = present.iter().map(|(_, y)| y).sum::<f64>() / present.len() as f64;
-        let product = |column| present.iter().map(|&(row, y)| self.at(column, row) * (y - mean)).sum();
-        let mut residual = unit((0..self.means.len()).map(product).collect());
-        let (mut axis, mut direction) = (vec![0.0; residual.len()], residual.clone());
-        for _ in 0..MOST_ITERATIONS {
-            let size = dot(&residual, &residual);
-            if size < CLOSE_ENOUGH {
-                break;
-            }
-            let mut image = self.times(&direction);
-            add_scaled(&mut image, RIDGE, &direction);
-            let step = size / dot(&direction, &image);
-            add_scaled(&mut axis, step, &direction);
-            add_scaled(&mut residual, -step, &image);
-            let kept = dot(&residual, &residual) / size;
-            direction = residual.iter().zip(&direction).map(|(residual, old)| residual + kept * old).collect();
-        }
-        unit(axis)
+        let product = |column| present.iter().map(|&(row, y)| self.sample.at(column, row) * (y - mean)).sum();
+        let width = self.correlations.width;
+        let mut axis = Matrix { values: unit((0..width).map(product).collect()), width };
+        factored.solve(&mut axis);
+        unit(axis.values)
     }
 
     /// With three or more classes, one axis for each of the two largest.
-    fn toward(&self, target: &TargetProfile) -> [(String, Vec<f64>); 2] {
+    fn toward(&self, target: &TargetProfile) -> Option<[Axis; 2]> {
+        let factored = Envelope::dense(&self.correlations).factored(RIDGE);
         let classes = (0..target.classes.len()).sorted_by_key(|&class| std::cmp::Reverse(target.counts[class]));
         if let [first, second, _, ..] = classes.collect_vec()[..] {
-            return [first, second].map(|class| {
+            return Some([first, second].map(|class| {
                 let belongs = |&y: &f64| if y.is_nan() { y } else { f64::from(y == class as f64) };
-                let axis = self.fitted_axis(&target.sample.iter().map(belongs).collect_vec());
+                let axis = self.fitted_axis(&target.sample.iter().map(belongs).collect_vec(), &factored);
                 (format!("Best linear fit of {}", target.classes[class]), axis)
-            });
+            }));
         }
-        let fitted = self.fitted_axis(&target.sample);
-        let rest = self.principal_axis(Some(&fitted));
-        [(format!("Best linear fit of {}", target.column), fitted), ("Most of the rest".to_owned(), rest)]
+        let fitted = self.fitted_axis(&target.sample, &factored);
+        // Scores on any axis at right angles to this are uncorrelated with the fitted ones.
+        let [(_, rest), _] = self.principal_axes(&unit(self.packed.products(&fitted).values))?;
+        Some([(format!("Best linear fit of {}", target.column), fitted), ("Most of the rest".to_owned(), rest)])
     }
 }
 
-/// Zeros stay zeros.
+/// Zeros stay zeros, and what overflowed becomes zeros.
 fn unit(mut axis: Vec<f64>) -> Vec<f64> {
-    let length = dot(&axis, &axis).sqrt().max(f64::MIN_POSITIVE);
-    axis.iter_mut().for_each(|weight| *weight /= length);
+    let length = dot(&axis, &axis).sqrt();
+    axis.iter_mut().for_each(|weight| *weight = if length.is_normal() { *weight / length } else { 0.0 });
     axis
 }
 
-/// Each has a `title` and two `axes`, with the scores of `rows` of the sample and the largest weights.
+/// Each has a `title` and two `axes`, with the scores of `rows` of the sample and, if linear, the largest weights.
 pub fn charts(profile: &Profile, rows: &[usize]) -> Vec<Value> {
-    let Some(sample) = Standardised::of(profile) else { return Vec::new() };
-    let axis = |(label, weights): (String, Vec<f64>)| {
-        let score = |&row: &usize| weights.iter().enumerate().map(|(column, w)| w * sample.at(column, row)).sum();
+    let Some(space) = Space::of(profile) else { return Vec::new() };
+    let axis = |(label, weights): Axis| {
+        let score = |&row: &usize| weights.iter().enumerate().map(|(column, w)| w * space.sample.at(column, row)).sum();
         let largest = profile.relations.columns.iter().zip(&weights).sorted_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
         let loadings = largest.take(LOADINGS_SHOWN).collect_vec();
         json!({"label": label, "scores": drawn(rows.iter().map(score)), "loadings": loadings})
     };
-    let first = sample.principal_axis(None);
-    let second = sample.principal_axis(Some(&first));
-    let components = [(1, first), (2, second)].map(|(number, weights)| {
-        let share = dot(&sample.times(&weights), &weights) / weights.len() as f64;
-        (format!("PC{number} ({:.0}% of variance)", 100.0 * share), weights)
+    let toward = profile.target.as_ref().and_then(|target| space.toward(target));
+    let views = [("Principal components", space.components()), ("Toward the target", toward)].into_iter();
+    let views = views.filter_map(|(title, axes)| Some(json!({"title": title, "axes": axes?.map(axis)})));
+    let maps = profile.maps.iter().map(|(method, places)| {
+        let axis = |(number, scores): (usize, &[f64])| {
+            json!({"label": format!("{}{number}", method.name()), "scores": drawn(scores.iter().copied())})
+        };
+        json!({"title": method.title(), "axes": (1..).zip(places.rows()).map(axis).collect_vec()})
     });
-    let toward = profile.target.as_ref().map(|target| ("Toward the target", sample.toward(target)));
-    let views = [("Principal components", components)].into_iter().chain(toward);
-    views.map(|(title, axes)| json!({"title": title, "axes": axes.map(axis)})).collect()
+    views.chain(maps).collect()
 }

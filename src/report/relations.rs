@@ -7,25 +7,14 @@ use serde_json::{Value, json};
 use super::profile::cut;
 use super::{drawn, projections};
 use crate::arrays::spell;
-use crate::kernels::random::word;
 use crate::steps::profile::{ColumnProfile, Profile, Sampled, short};
 
 const MOST_MEASURES: usize = 40;
 const MOST_FACTORS: usize = 16;
 const MOST_FACTOR_LEVELS: usize = 8;
-const POINTS: usize = 600;
-
-/// At most `most` of `rows` positions, one from each of equal stretches, so that no cycle in the rows is in step.
-pub fn thinned(rows: usize, most: usize) -> impl Iterator<Item = usize> {
-    let count = most.min(rows);
-    (0..count).map(move |stretch| {
-        let [start, end] = [stretch, stretch + 1].map(|bound| bound * rows / count);
-        start + (word(0, stretch as u64) % (end - start) as u64) as usize
-    })
-}
 
 pub fn charts(profile: &Profile) -> Value {
-    let (relations, rows) = (&profile.relations, thinned(profile.sample_rows as usize, POINTS).collect_vec());
+    let (relations, rows) = (&profile.relations, profile.plotted_rows().collect_vec());
     let shown = shown(profile);
     let measure = |&index: &usize| {
         let (position, r) = (relations.columns[index], |&other| relations.correlation(index, other));

@@ -1,5 +1,6 @@
 //! A dense matrix, and the two operations on its rows.
 
+use std::collections::HashMap;
 use std::ops::{Index, IndexMut};
 
 use super::Packed;
@@ -41,6 +42,19 @@ impl Matrix {
 
     pub fn transposed(&self) -> Self {
         Self::from_fn(self.width, self.height(), |i, j| self.values[j * self.width + i])
+    }
+
+    /// The first of each group of equal rows, and every row's position among those.
+    pub fn distinct_rows(&self) -> (Self, Vec<usize>) {
+        let (mut distinct, mut seen) = (Self::zeros(0, self.width), HashMap::new());
+        let position = |row: &[f64]| {
+            *seen.entry(row.iter().map(|x| (x + 0.0).to_bits()).collect::<Vec<_>>()).or_insert_with(|| {
+                distinct.values.extend_from_slice(row);
+                distinct.height() - 1
+            })
+        };
+        let positions = self.rows().map(position).collect();
+        (distinct, positions)
     }
 
     /// The dot product of each of our rows with each of `other`'s.

@@ -15,7 +15,7 @@ use super::linalg::{Eigen, Matrix};
 use crate::Result;
 use crate::resources::Resources;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(inline)]
 pub enum Embedding {
@@ -48,6 +48,15 @@ impl Embedding {
             Self::Spectral => "spectral",
             Self::Tsne => "tsne",
             Self::Mds => "mds",
+        }
+    }
+
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Lle => "Locally linear embedding",
+            Self::Spectral => "Spectral embedding",
+            Self::Tsne => "t-SNE",
+            Self::Mds => "Multidimensional scaling",
         }
     }
 

@@ -127,7 +127,7 @@ function projection({ title, axes }, profile, paint) {
   const [x, y] = axes.map((axis) => ({ name: axis.label, values: axis.scores }));
   return figure(title, `${sampleOf(profile.related.points, profile)}, standardised`, (width) => [
     ...points(width, x, y, paint),
-    element("small", {}, `Across: ${weights(axes[0])}.`, element("br", {}), `Up: ${weights(axes[1])}.`),
+    axes[0].loadings && element("small", {}, `Across: ${weights(axes[0])}.`, element("br", {}), `Up: ${weights(axes[1])}.`),
   ]);
 }
 

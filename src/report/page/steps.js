@@ -162,7 +162,8 @@ function stepPanel(step) {
   const learned = new Map(step.learned);
   const other = ({ step: id, ...rest }) => generic("Step", [[id, rest]]);
   return [
-    ...step.entries.flatMap(([stem, entry]) => (({ selection, evaluation })[stem] ?? other)(entry)),
+    ...step.entries.flatMap(([stem, entry]) => (({ selection, evaluation, embedding })[stem] ?? other)(entry)),
+    scree(step.learned),
     ...generic("Column", step.learned),
     step.learned_count > learned.size && note(`The first ${whole(learned.size)} of ${whole(step.learned_count)} columns; fitted/fitted.json has all.`),
     ...atFirst(step.bins.flatMap((one) => binned(one, learned.get(one.source)) ?? [])),

@@ -5,11 +5,13 @@ use super::outputs::{add_coordinates, by_chunks, input_rows, rounded, several, t
 use crate::arrays::floats;
 use crate::kernels::linalg::{Matrix, Packed, add_scaled};
 use crate::kernels::manifold::{Embedding, MOST_TSNE_DIMENSIONS, Mapping, Neighbour, nearest};
+use crate::kernels::random::thinned;
+use crate::stats::Stats;
 use crate::steps::prelude::*;
+use crate::steps::profile::{Aim, PLOTTED_ROWS};
 
 /// Few, so that a row at the edge of a cluster does not land between clusters.
 const PLACING_NEIGHBOURS: usize = 5;
-const POINTS_SHOWN: usize = 300;
 
 /// Adds a row's place on a map of the data, as `{method}1` and on. Use it where rows lie along a curved sheet or in
 /// clusters that `pca` would fold together. The map is drawn from a seeded sample. Every row, new ones too, is placed
@@ -81,8 +83,10 @@ impl TableStep for Embed {
     async fn fit(&self, columns: &[Column], fit: &Fit<'_>) -> Result<()> {
         let numbers = Inputs::new(columns, &fit.stats).await?.scaled(self.standardize);
         let size = self.sample.unwrap_or(self.samples().0);
-        let sample = Sample::new(&numbers, size, &fit.stats, fit.salt("sample")).await?.distinct();
-        let (rows, dimensions) = (sample.points.height(), self.dimensions);
+        let sampled = fit.stats.sample(size as u64, fit.salt("sample")).await?;
+        let sample = Sample::of(&numbers, &sampled).await?;
+        let (points, positions) = sample.points.distinct_rows();
+        let (rows, dimensions) = (points.height(), self.dimensions);
         if rows < dimensions + 2 {
             return Err(Error::data(format!(
                 "{dimensions} dimensions need at least {} distinct rows, and the sample has {rows}",
@@ -90,7 +94,7 @@ impl TableStep for Embed {
             )));
         }
         // Sums of squared distances must stay finite.
-        let squares: f64 = sample.points.values.iter().map(|x| x * x).sum();
+        let squares: f64 = points.values.iter().map(|x| x * x).sum();
         crate::steps::finite(squares * 4.0 * rows as f64)?;
         let neighbours = self.neighbors.unwrap_or(self.method.usual_neighbours()).min(rows - 1);
         if let Some(wanted) = self.neighbors.filter(|&wanted| wanted > neighbours && self.method != Embedding::Mds) {
@@ -99,7 +103,7 @@ impl TableStep for Embed {
             ));
         }
         let mapping = Mapping { dimensions, neighbours, salt: fit.salt("map"), resources: fit.stats.resources() };
-        let map = self.method.map(&sample.points, mapping)?;
+        let map = self.method.map(&points, mapping)?;
         if map.pieces > 1 {
             fit.warn(format!(
                 "the graph of {neighbours} neighbours is in {} pieces, so the first dimensions only tell the pieces \
@@ -107,12 +111,27 @@ impl TableStep for Embed {
                 map.pieces
             ));
         }
-        let shown = map.places.rows().step_by(rows.div_ceil(POINTS_SHOWN));
-        let shown = shown.map(|place| place.iter().take(2).map(|&x| rounded(x)).collect_vec()).collect_vec();
-        let tables = [table(sample.points.values), table(map.places.values)];
+        let tables = [table(points.values), table(map.places.values.clone())];
         let places = Node::map_with(Place { neighbors: PLACING_NEIGHBOURS }, several(dimensions), numbers, tables);
         let names = add_coordinates(fit, columns, &self.template(), &places);
-        fit.learned(&names[0], json!({"sample": rows, "points": shown}));
+        fit.learned(&names[0], json!({"sample": positions.len(), "distinct_rows": rows}));
+        self.plot(&names, &positions.iter().map(|&at| &map.places[at]).collect_vec(), &sampled, fit).await
+    }
+}
+
+impl Embed {
+    /// Reports the first two coordinates of some sampled rows, with their targets for colour.
+    async fn plot(&self, names: &[String], places: &[&[f64]], sampled: &Stats, fit: &Fit<'_>) -> Result<()> {
+        let rows = thinned(places.len(), PLOTTED_ROWS).collect_vec();
+        let axis = |(axis, name): (usize, &String)| json!({"name": name, "values": rows.iter().map(|&row| rounded(places[row][axis])).collect_vec()});
+        let axes = names.iter().take(2).enumerate().map(axis).collect_vec();
+        let mut plot = json!({"title": self.method.title(), "sample": places.len(), "axes": axes});
+        if let Some(aim) = Aim::of(fit.shared.target.as_ref(), sampled).await? {
+            let target = aim.profile(sampled, places.len() as u64, 0).await?;
+            plot["outcomes"] = rows.iter().map(|&row| target.sample[row]).collect();
+            plot["target"] = json!(target);
+        }
+        fit.report("embedding", plot);
         Ok(())
     }
 }

@@ -53,7 +53,7 @@ impl TableStep for Evolve {
         let numbers = Inputs::new(columns, &fit.stats).await?.numbers;
         let (outcome, salt) = (fit.target()?.outcome(&fit.stats).await?, fit.salt("sample"));
         let rows = outcome.stats.sample(self.sample as u64, salt).await?;
-        let mut sample = Sample::new(&numbers, self.sample, &rows, salt).await?;
+        let mut sample = Sample::of(&numbers, &rows).await?;
         sample.points = sample.points.transposed();
         let target = rows.collect(&[outcome.number()]).await?.remove(0);
         let search = Search {

@@ -55,21 +55,13 @@ impl Inputs {
 }
 
 impl Sample {
-    /// At most `size` rows, in input order.
-    pub async fn new(numbers: &[Node], size: usize, stats: &Stats, salt: u64) -> Result<Self> {
-        let stats = stats.sample(size as u64, salt).await?;
+    /// All the rows of `stats`, in input order.
+    pub async fn of(numbers: &[Node], stats: &Stats) -> Result<Self> {
         let (rows, held) = (stats.count().await? as usize, stats.resources().memory.reserve("a sample of rows"));
         // The columns, the points, and a working copy of those.
         held.resize(3 * 8 * rows * numbers.len())?;
         let arrays = stats.collect(numbers).await?;
         let columns = arrays.iter().map(floats).collect_vec();
         Ok(Self { points: Matrix::from_fn(rows, columns.len(), |row, column| columns[column][row]), _held: held })
-    }
-
-    /// Keeps the first of equal points.
-    pub fn distinct(mut self) -> Self {
-        let bits = |point: &&[f64]| point.iter().map(|x| (x + 0.0).to_bits()).collect_vec();
-        self.points.values = self.points.rows().unique_by(bits).flatten().copied().collect();
-        self
     }
 }

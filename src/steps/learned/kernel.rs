@@ -60,7 +60,8 @@ impl Step for Kernel {
 impl TableStep for Kernel {
     async fn fit(&self, columns: &[Column], fit: &Fit<'_>) -> Result<()> {
         let numbers = Inputs::new(columns, &fit.stats).await?.scaled(self.standardize);
-        let landmarks = Sample::new(&numbers, self.components, &fit.stats, fit.salt("landmarks")).await?.points;
+        let rows = fit.stats.sample(self.components as u64, fit.salt("landmarks")).await?;
+        let landmarks = Sample::of(&numbers, &rows).await?.points;
         let (wanted, count) = (self.components, landmarks.height());
         if count < wanted {
             fit.warn(format!(

@@ -123,3 +123,16 @@ fn amounts_get_a_normal_plot_and_classes_their_mix() {
     mill.profiled(Some("y"), None);
     assert_drawn(&opened(&mill, 1300).unwrap(), &["Target by group", "Toward the target"]);
 }
+
+#[test]
+fn learned_features_and_maps_are_drawn() {
+    let (mill, quoted) = (Mill::new(&awkward().slice(0, 30)), json!(MARKUP));
+    mill.publish_run(&format!(
+        "target: y\nsteps:\n- keep: {{columns: [weight, __proto__]}}\n- rename: {{columns: {{weight: {quoted}}}}}\n\
+         - profile: {{projections: [mds, tsne]}}\n- evolve: {{count: 1, population: 10, generations: 1}}\n\
+         - embed: {{method: lle, dimensions: 1}}\n- embed: {{method: spectral}}\n- pca: {{components: 2}}"
+    ));
+    let Some(seen) = opened(&mill, 1300) else { return };
+    assert_drawn(&seen, &["Multidimensional scaling", "t-SNE", "Locally linear embedding", "Spectral embedding"]);
+    assert_drawn(&seen, &["Explained variance", "pc1", "pc2"]);
+}

@@ -53,3 +53,19 @@ fn a_page_of_400_columns_is_under_5_megabytes() {
     mill.profiled(Some("measurement_0"), None);
     assert!(mill.page().len() < 5_000_000, "{} bytes", mill.page().len());
 }
+
+#[test]
+fn a_map_of_a_plane_keeps_its_distances_and_repeated_rows_together() {
+    // The corners of a square, twice. Standardised, its sides are 2 long.
+    let wave = |period: i32| floats((0..8).map(move |row| f64::from(row / period % 2) * 2.5 * f64::from(period)));
+    let mill = Mill::new(&table([("a", wave(1)), ("b", wave(2))]));
+    mill.publish_run("steps:\n- profile: {projections: [mds, mds]}");
+    let views = chart_data(&mill)[1][0]["related"]["projections"].take();
+    assert_eq!((views.as_array().unwrap().len(), &views[1]["title"]), (2, &json!("Multidimensional scaling")));
+    let score = |axis: usize, row: usize| views[1]["axes"][axis]["scores"][row].as_f64().unwrap();
+    for (row, distance) in [(1, 2.0), (2, 2.0), (3, 8f64.sqrt()), (4, 0.0)] {
+        assert!(((score(0, row) - score(0, 0)).hypot(score(1, row) - score(1, 0)) - distance).abs() < 1e-4);
+    }
+    let lone = mill.train("steps:\n- profile: {columns: [a], projections: [tsne]}").unwrap();
+    assert!(lone.fitting.warnings[0].contains("tsne needs two numeric features"));
+}

@@ -7,8 +7,10 @@ mod groups;
 mod numbers;
 mod relations;
 mod sample;
+mod standardised;
 
 use indexmap::IndexMap;
+use itertools::Itertools;
 
 pub use aim::{Aim, TargetProfile};
 pub use column::{ColumnProfile, Details, Level, Levels};
@@ -17,10 +19,17 @@ pub use groups::{Comparison, Group, Groups, short};
 pub use numbers::{Histogram, Numbers};
 pub use relations::Relations;
 pub use sample::Sampled;
+pub use standardised::Standardised;
 
+use crate::kernels::linalg::Matrix;
+use crate::kernels::manifold::Embedding;
+use crate::kernels::random::thinned;
 use crate::stats::Stats;
 use crate::steps::prelude::*;
 use crate::steps::{On, Target};
+
+/// The most rows in a chart of points.
+pub const PLOTTED_ROWS: usize = 600;
 
 /// Describes the training rows at this point of the recipe, exactly, in `profile.json` and `report.html`, with findings
 /// and the steps that would answer them. It changes nothing. Put one first to see the input, and one last to see what
@@ -29,9 +38,12 @@ use crate::steps::{On, Target};
 /// ```yaml
 /// - profile: {}
 /// ```
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct ProfileStep {}
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct ProfileStep {
+    /// Maps of the numeric features for the report, drawn as `embed` draws them.
+    projections: Vec<Embedding>,
+}
 
 impl Step for ProfileStep {
     fn signature(&self) -> Signature {
@@ -44,7 +56,15 @@ impl TableStep for ProfileStep {
         let holdout = fit.table.rows.holdout().map(|rows| fit.stats.over(rows));
         let study =
             Study { target: fit.shared.target.as_ref(), salt: fit.salt("profile"), draws: true, compares: false };
-        let profile = study.with_holdout(columns, &fit.stats, holdout.as_ref()).await?;
+        let mut profile = study.with_holdout(columns, &fit.stats, holdout.as_ref()).await?;
+        for &method in self.projections.iter().unique() {
+            match standardised::map(&profile, method, fit.salt("map"), fit.stats.resources())? {
+                Some(places) => profile.maps.push((method, places)),
+                None => {
+                    fit.warn(format!("{} needs two numeric features that vary, and four distinct rows", method.name()))
+                }
+            }
+        }
         fit.report("profile", json!(profile));
         fit.show(profile);
         Ok(())
@@ -66,6 +86,9 @@ pub struct Profile {
     pub columns: IndexMap<String, ColumnProfile>,
     #[serde(skip)]
     pub relations: Relations,
+    /// Each has a row for either axis, with the places of the plotted rows.
+    #[serde(skip)]
+    pub maps: Vec<(Embedding, Matrix)>,
 }
 
 /// The other rows that a profile was compared with.
@@ -103,8 +126,16 @@ impl Study<'_> {
         let described = in_order(columns.iter().map(|column| asking.describe(column))).await?;
         let columns: IndexMap<_, _> = columns.iter().map(|column| column.name.clone()).zip(described).collect();
         let relations = Relations::of(&columns)?;
-        let mut profile =
-            Profile { rows, findings: Vec::new(), sample_rows, target, against: None, columns, relations };
+        let mut profile = Profile {
+            rows,
+            findings: Vec::new(),
+            sample_rows,
+            target,
+            against: None,
+            columns,
+            relations,
+            maps: Vec::new(),
+        };
         profile.findings = findings::all(&profile);
         Ok(profile)
     }
@@ -123,6 +154,11 @@ impl Profile {
     /// Of the column at this position.
     pub fn name(&self, position: usize) -> &str {
         self.columns.get_index(position).map_or("", |(name, _)| name)
+    }
+
+    /// The rows of the sample that charts of points show.
+    pub fn plotted_rows(&self) -> impl Iterator<Item = usize> + use<> {
+        thinned(self.sample_rows as usize, PLOTTED_ROWS)
     }
 
     /// Counts other rows in each column's groups. Columns are matched by name.
