@@ -16,7 +16,7 @@ steps:
   - bin: {columns: [bureau_score, months_since_arrears], method: tree, bins: 5, monotonic: auto, special: [-9, -7]}
   - bin: {columns: {kind: numeric}, method: tree, bins: 5, monotonic: auto}
   - group_rare: {columns: [purpose], min_share: 0.02}
-  - select: {method: iv, threshold: 0.02}
+  - select: {method: mutual_info, threshold: 0.002}
   # Warns when applicants no longer resemble those that the scorecard was built on.
   - check: {max_psi: 0.25, severity: warn}
   - woe: {}

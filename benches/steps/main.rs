@@ -40,6 +40,9 @@ struct Options {
     cpu: bool,
     #[arg(long, default_value = env!("CARGO_BIN_EXE_featmill"))]
     bin: PathBuf,
+    /// Keeps the inputs there, and uses those that it finds.
+    #[arg(long)]
+    keep: Option<PathBuf>,
     /// Only writes the input there. A child's peak memory starts from its parent's, so the parent must stay small.
     #[arg(long, hide = true)]
     write_input: Option<PathBuf>,
@@ -59,13 +62,16 @@ fn main() {
     let cases: Vec<Case> = REGISTRY.iter().filter(|step| is_wanted(step.name)).map(Case::new).collect();
     let mut failed = false;
     for &rows in &options.rows {
-        let folder = tempfile::tempdir().unwrap();
-        let mut writer = Command::new(std::env::current_exe().unwrap());
-        writer.arg("--rows").arg(rows.to_string()).arg("--write-input").arg(folder.path());
-        assert!(writer.status().unwrap().success(), "the input could not be written");
+        let scratch = tempfile::tempdir().unwrap();
+        let folder = options.keep.as_deref().unwrap_or(scratch.path()).join(rows.to_string());
+        if !folder.join("ports.parquet").exists() {
+            let mut writer = Command::new(std::env::current_exe().unwrap());
+            writer.arg("--rows").arg(rows.to_string()).arg("--write-input").arg(&folder);
+            assert!(writer.status().unwrap().success(), "the input could not be written");
+        }
         let mut lines = Vec::new();
         for case in &cases {
-            match measure(case, rows, folder.path(), &options) {
+            match measure(case, rows, &folder, &options) {
                 Ok(line) => lines.push(line),
                 Err(error) => {
                     eprintln!("{} failed at {rows} rows: {error}", case.name);

@@ -35,7 +35,13 @@ fn loan(random: &mut Random) -> Loan {
     let (has_file, had_arrears) = (random.chance(0.92), random.chance(if standing < 0.0 { 0.5 } else { 0.2 }));
     let (score, months) = (random.normal(680.0 + 50.0 * standing, 20.0) as i64, (60.0 * random.uniform()) as i64);
     let (housing, of_housing) = random.pick(&[(("own", -0.5), 3.0), (("rent", 0.3), 5.0), (("family", 0.0), 2.0)]);
-    let purposes = [(("car", -0.3), 40.0), (("debts", 0.5), 30.0), (("home", -0.1), 29.0), (("boat", 0.0), 0.5), (("wedding", 0.0), 0.5)];
+    let purposes = [
+        (("car", -0.3), 40.0),
+        (("debts", 0.5), 30.0),
+        (("home", -0.1), 29.0),
+        (("boat", 0.0), 0.5),
+        (("wedding", 0.0), 0.5),
+    ];
     let (purpose, of_purpose) = random.pick(&purposes);
     let of_arrears = if had_arrears { 1.2 - 0.02 * months as f64 } else { 0.0 };
     let log_odds = -2.4 - 0.8 * standing + 2.0 * amount / income - 0.03 * (age - 30) as f64;

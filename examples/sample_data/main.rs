@@ -3,6 +3,8 @@
 //! A new sample is one file and one line in `SAMPLES`.
 
 mod crabs;
+mod impressions;
+mod loans;
 mod random;
 
 use std::error::Error;
@@ -19,7 +21,8 @@ use random::Random;
 
 type Sample = fn(&mut Random) -> Result<RecordBatch, ArrowError>;
 
-const SAMPLES: &[(&str, Sample)] = &[("crabs", crabs::generate)];
+const SAMPLES: &[(&str, Sample)] =
+    &[("crabs", crabs::generate), ("impressions", impressions::generate), ("loans", loans::generate)];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let in_repository = || Path::new(env!("CARGO_MANIFEST_DIR")).join("sample_data");

@@ -29,7 +29,11 @@ pub fn number_array(values: Vec<f64>) -> ArrayRef {
 /// `f` of each number, with infinite results made missing.
 #[inline]
 pub fn map_numbers(values: &[f64], f: impl Fn(f64) -> f64) -> ArrayRef {
-    number_array(simd::map(values, move |x| finite(f(x))))
+    number_array(simd::map(
+        values,
+        #[inline(always)]
+        move |x| finite(f(x)),
+    ))
 }
 
 #[inline(always)]

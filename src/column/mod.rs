@@ -97,6 +97,12 @@ impl Column {
         Ok(self.node.number())
     }
 
+    /// A number from the recipe as this column would hold it: a Float32's 0.1 is not the recipe's.
+    pub fn held(&self, value: f64) -> f64 {
+        let narrow = f64::from(value as f32);
+        if *self.node.data_type() == DataType::Float32 && narrow.is_finite() { narrow } else { value }
+    }
+
     /// How it appears in the output.
     pub fn field(&self) -> FieldRef {
         let plain = || Field::new("", self.node.data_type().clone(), true);

@@ -108,7 +108,12 @@ impl Node {
 
     /// A map whose blocks are numbers: Float64 with NaN for missing, no null buffer and no infinity.
     pub fn numbers(op: impl Op, inputs: impl Into<Vec<Node>>) -> Self {
-        Self::map(op, DataType::Float64, inputs).changed(|inner| inner.is_numbers = true)
+        Self::numbers_with(op, inputs, [])
+    }
+
+    /// Likewise, reading learned tables.
+    pub fn numbers_with(op: impl Op, inputs: impl Into<Vec<Node>>, tables: impl Into<Vec<Constant>>) -> Self {
+        Self::map_with(op, DataType::Float64, inputs, tables).changed(|inner| inner.is_numbers = true)
     }
 
     /// A materialised column.

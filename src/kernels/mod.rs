@@ -4,6 +4,7 @@
 //! nothing uses fused multiply-add.
 
 pub mod bins;
+pub mod clusters;
 pub mod compress;
 pub mod counts;
 pub mod evolve;
@@ -13,6 +14,7 @@ pub mod grid;
 pub mod lanes;
 pub mod linalg;
 pub mod manifold;
+pub mod logs;
 pub mod moments;
 pub mod random;
 pub mod simd;

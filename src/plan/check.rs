@@ -42,6 +42,8 @@ pub fn steps<'r>(
         };
         let mut own = options(entry, &step.setting, recipe, shape, &planned);
         pick(&mut step, shape, &mut own);
+        let sure = step.takes.iter().filter(|sketch| step.setting.named || sketch.presence == Presence::Certain);
+        own.extend(edits::check_width(&entry.step, sure.count()).err());
         own.extend(advance(&mut step, shape).err());
         if let Some(name) = &step.setting.signature.side_table {
             let unknown = || format!("there is no `{name}` under `tables`{}", nearest(name, recipe.tables.keys()));

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::column::{Column, MOST_COLUMNS, Role};
-use crate::steps::Edit;
+use crate::steps::{AnyStep, Edit};
 use crate::{Error, Result};
 
 /// Sorts as the table does, so that columns which were fitted apart can be put together again.
@@ -59,6 +59,16 @@ pub fn apply(columns: &mut Vec<Placed>, edits: Vec<Edit>, unwanted: &[Column], u
     }
     let mut positions = 0..;
     columns.retain(|_| positions.next().is_some_and(|position| !gone.contains(&position)));
+    Ok(())
+}
+
+/// Refuses a step that would make too many columns from the `taken` ones.
+pub fn check_width(step: &AnyStep, taken: usize) -> Result<()> {
+    let made = step.columns_made(taken);
+    if made > MOST_COLUMNS as f64 {
+        let made = if made < 1e15 { made.to_string() } else { "over 10^15".to_owned() };
+        return Err(Error::recipe(format!("it would make {made} columns, and the limit is {MOST_COLUMNS}")));
+    }
     Ok(())
 }
 

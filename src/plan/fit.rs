@@ -182,6 +182,7 @@ impl Planned<'_> {
             _ => (!taken.is_empty()).then(|| (Place::new(), &taken[..])).into_iter().collect(),
         };
         let fit_group = async |columns: &[Column]| {
+            edits::check_width(&self.entry.step, columns.len())?;
             let fit = new_fit();
             self.entry.step.fit(columns, &fit).await.map(|()| fit.into_journal())
         };

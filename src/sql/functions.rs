@@ -16,7 +16,7 @@ use datafusion::logical_expr::{
 };
 
 use crate::arrays::{floats, nulled};
-use crate::kernels::simd;
+use crate::kernels::{logs, simd};
 
 type Unary = fn(f64) -> f64;
 type Binary = fn(f64, f64) -> f64;
@@ -34,9 +34,6 @@ const UNARY: &[(&str, Unary)] = &[
     ("cot", |x| 1.0 / libm::tan(x)),
     ("exp", libm::exp),
     ("expm1", libm::expm1),
-    ("ln", libm::log),
-    ("log10", libm::log10),
-    ("log1p", libm::log1p),
     ("log2", libm::log2),
     ("sin", libm::sin),
     ("sinh", libm::sinh),
@@ -64,8 +61,14 @@ pub static FUNCTIONS: LazyLock<BTreeMap<String, Arc<ScalarUDF>>> = LazyLock::new
     for &(name, f) in BINARY {
         all.insert(name.to_owned(), on_floats(name, 2, move |args| simd::zip(floats(&args[0]), floats(&args[1]), f)));
     }
-    // DataFusion's raises an error for a negative number.
-    all.insert("sqrt".to_owned(), on_floats("sqrt", 1, |args| simd::map(floats(&args[0]), f64::sqrt)));
+    // The kernels of `transform`, inlined into their loops. DataFusion's `sqrt` raises an error for a negative number.
+    macro_rules! vectorised {
+        ($($name:literal => $f:path),*) => {$(
+            let each = |args: &[ArrayRef]| simd::map(floats(&args[0]), #[inline(always)] |x: f64| $f(x) + 0.0);
+            all.insert($name.to_owned(), on_floats($name, 1, each));
+        )*};
+    }
+    vectorised!("ln" => logs::ln, "log10" => logs::log10, "log1p" => logs::ln_1p, "sqrt" => f64::sqrt);
     all
 });
 

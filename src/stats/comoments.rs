@@ -13,6 +13,8 @@ use crate::kernels::moments::{Comoments, Moments};
 
 /// A spread this small beside the sums that it was taken from is rounding error.
 const ROUNDING: f64 = 1e-12;
+/// A table up to this size is kept, so that the fits of several columns can share it.
+const REMEMBERED_SUMS: usize = 1 << 16;
 
 impl Stats {
     /// Over the rows where both are present.
@@ -104,7 +106,10 @@ fn add_all(sums: &mut Vec<f64>, more: &Vec<f64>) {
 impl Statistic for AllPairs {
     type Partial = Tree<Vec<f64>>;
     type Answer = Gram;
-    const REMEMBERED: bool = false;
+
+    fn remembered(&self) -> bool {
+        self.sections().iter().sum::<usize>() <= REMEMBERED_SUMS
+    }
 
     fn start(&self) -> Self::Partial {
         Tree::default()

@@ -2,8 +2,10 @@
 
 mod collect;
 mod comoments;
+mod condensed;
 mod counts;
 mod distinct;
+mod groups;
 mod levels;
 mod moments;
 mod order;

@@ -9,7 +9,7 @@ use crate::graph::Node;
 use crate::kernels::moments::smallest_above;
 
 /// NumPy's interpolation, which is exact at both ends.
-fn between(low: f64, high: f64, share: f64) -> f64 {
+pub(super) fn between(low: f64, high: f64, share: f64) -> f64 {
     match high - low {
         gap if gap.is_infinite() => low * (1.0 - share) + high * share,
         gap if share < 0.5 => low + gap * share,
@@ -37,11 +37,7 @@ impl Stats {
         if extent.min >= extent.max {
             return Ok(Vec::new());
         }
-        // In integers, so that a position that is whole is not rounded to just under it.
-        let bins = bins as u64;
-        let positions =
-            (1..bins).map(|i| i * (extent.count - 1)).map(|at| (at / bins, (at % bins) as f64 / bins as f64));
-        let mut cuts = self.interpolated(column, positions.collect()).await?;
+        let mut cuts = self.at_parts(column, 1..bins as u64, bins as u64).await?;
         if cuts.first() == Some(&extent.min) {
             let next = self.smallest_above(column, extent.min).await?;
             cuts.iter_mut().filter(|cut| **cut == extent.min).for_each(|cut| *cut = next);
@@ -49,6 +45,18 @@ impl Stats {
         }
         cuts.dedup();
         Ok(cuts)
+    }
+
+    /// The `parts + 1` quantiles from the minimum to the maximum in equal steps; none if the column has no value.
+    pub async fn even_quantiles(&self, column: &Node, parts: u64) -> Result<Vec<f64>> {
+        self.at_parts(column, 0..parts + 1, parts).await
+    }
+
+    /// Positions are found in integers, so that one that is whole is not rounded to just under it.
+    async fn at_parts(&self, column: &Node, parts: std::ops::Range<u64>, of: u64) -> Result<Vec<f64>> {
+        let Some(last) = self.extent(column).await?.count.checked_sub(1) else { return Ok(Vec::new()) };
+        let positions = parts.map(|part| part * last).map(|at| (at / of, (at % of) as f64 / of as f64));
+        self.interpolated(column, positions.collect()).await
     }
 
     /// Infinity if there is none.

@@ -30,6 +30,11 @@ pub trait Statistic: Serialize + Send + Sync + 'static {
     /// False if one partial result has to see all the blocks.
     const DIVISIBLE: bool = true;
 
+    /// For a statistic whose answers are only sometimes too large to keep.
+    fn remembered(&self) -> bool {
+        Self::REMEMBERED
+    }
+
     fn start(&self) -> Self::Partial;
 
     /// Called for every block in order, empty ones too.
@@ -84,7 +89,7 @@ const OWN: &str = "a statistic gets back the partial results that it started";
 
 impl<S: Statistic> Erased for S {
     fn is_remembered(&self) -> bool {
-        S::REMEMBERED
+        self.remembered()
     }
 
     fn is_divisible(&self) -> bool {

@@ -30,14 +30,26 @@ pub static REGISTRY: &[Registration] = &[
     column::<cleaning::outliers::Outliers>("outliers"),
     // Numbers
     column::<numbers::clip::Clip>("clip"),
+    column::<numbers::round::Round>("round"),
+    column::<numbers::binarize::Binarize>("binarize"),
     column::<numbers::scale::Scale>("scale"),
+    table::<numbers::normalize::Normalize>("normalize"),
+    column::<numbers::transform::Transform>("transform"),
     column::<numbers::bin::Bin>("bin"),
+    table::<numbers::arithmetic::Arithmetic>("arithmetic"),
+    table::<numbers::polynomial::Polynomial>("polynomial"),
+    table::<numbers::row_stats::RowStats>("row_stats"),
     // Categories
     column::<categories::one_hot::OneHot>("one_hot"),
+    column::<categories::ordinal::Ordinal>("ordinal"),
+    column::<categories::group_rare::GroupRare>("group_rare"),
+    column::<categories::hierarchy::Hierarchy>("hierarchy"),
+    column::<categories::hash::Hash>("hash"),
     column::<categories::count_encode::CountEncode>("count_encode"),
     column::<categories::target_encode::TargetEncode>("target_encode"),
     column::<categories::woe::Woe>("woe"),
     table::<categories::cross::Cross>("cross"),
+    column::<categories::group_stats::GroupStats>("group_stats"),
     // Time and place
     table::<time::lag::Lag>("lag"),
     // Projections and learned features

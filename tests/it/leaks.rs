@@ -2,7 +2,7 @@
 
 use featmill::ErrorKind;
 
-use crate::mill::{Mill, assert_close, floats, ints, numbers, strings, table, texts};
+use crate::mill::{Mill, assert_close, floats, ints, names, numbers, strings, table, texts};
 
 fn mill() -> Mill {
     Mill::new(&table([
@@ -50,4 +50,21 @@ fn every_other_way_to_the_target_is_a_recipe_error() {
         assert!(error.kind == ErrorKind::Recipe && error.to_string().contains(cause), "{steps}: {error}");
     }
     mill.features("target: y\nsteps: [lag: {columns: y, time: t, by: k}]\nsplit: {holdout: 0.5, group: k}");
+}
+
+#[test]
+fn nothing_from_the_target_is_summed_up_by_group() {
+    let mill = mill();
+    for (made, name) in
+        [("lag: {columns: y, time: t, by: k}", "y_lag_1"), ("target_encode: {keep_source: true}", "k_target")]
+    {
+        let recipe = |step: &str| format!("target: y\nsteps: [{made}, {step}]");
+        let error = mill.refusal(&recipe(&format!("group_stats: {{columns: {name}, by: k}}")));
+        assert!(error.kind == ErrorKind::Recipe && error.to_string().contains("own targets"), "{error}");
+        let made = names(&mill.features(&recipe("group_stats: {by: k}")));
+        assert!(made.contains(&"t_mean_by_k".to_owned()) && !made.contains(&format!("{name}_mean_by_k")), "{made:?}");
+    }
+    // By group, the first row of `b` would be filled with its own target, 8.
+    let got = mill.features("target: y\nsteps: [lag: {columns: y, time: t, by: k}, impute: {by: k}]");
+    assert_close(&numbers(&got, "y_lag_1"), &[1.0, 1.0, 1.0, 1.0, 8.0, 1.0]);
 }

@@ -1,7 +1,11 @@
 //! The integration tests, linked as one binary.
 
+mod categories;
+mod cleaning;
 mod cli;
 mod contract;
+mod cutting;
+mod encodings;
 mod generated;
 mod input_csv;
 mod input_dialects;
@@ -10,6 +14,8 @@ mod input_support;
 mod leaks;
 mod learned;
 mod mill;
+mod numbers;
+mod pipelines;
 mod planning;
 mod report;
 mod statistics;

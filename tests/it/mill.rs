@@ -66,6 +66,20 @@ pub fn assert_close(got: &[f64], want: &[f64]) {
     assert!(got.len() == want.len() && got.iter().zip(want).all(close), "got {got:?}, wanted {want:?}");
 }
 
+/// Over the rows that have a score, with ties counting half.
+pub fn auc(scores: &[f64], labels: &[f64]) -> f64 {
+    let mut rows: Vec<(f64, f64)> =
+        scores.iter().copied().zip(labels.iter().copied()).filter(|row| !row.0.is_nan()).collect();
+    rows.sort_by(|a, b| a.0.total_cmp(&b.0));
+    let (mut wins, mut positives, mut negatives) = (0.0, 0.0, 0.0);
+    for tied in rows.chunk_by(|a, b| a.0 == b.0) {
+        let own: f64 = tied.iter().map(|row| row.1).sum();
+        let others = tied.len() as f64 - own;
+        (wins, positives, negatives) = (wins + own * (negatives + others / 2.0), positives + own, negatives + others);
+    }
+    wins / (positives * negatives)
+}
+
 pub fn joined(written: &Written) -> RecordBatch {
     concat_batches(&written.schema, &written.batches).unwrap()
 }
@@ -160,4 +174,18 @@ impl Mill {
         fitted.save(folder.path(), &self.runner.resources).unwrap();
         contents(folder.path())
     }
+}
+
+/// The training output of some steps, and what the fit makes of new rows.
+#[track_caller]
+pub fn fit_and_apply(yaml: &str, training: &RecordBatch, new: &RecordBatch) -> (RecordBatch, RecordBatch) {
+    let mill = Mill::new(training);
+    let fit = mill.train(yaml).unwrap_or_else(|error| panic!("{error}"));
+    (joined(&fit.written[0]), mill.apply(&fit.fitted, new).unwrap())
+}
+
+/// What one step makes of the column `x`, read from the output column `name`.
+#[track_caller]
+pub fn of_x(step: &str, x: &[f64], name: &str) -> Vec<f64> {
+    numbers(&Mill::new(&table([("x", floats(x.iter().copied()))])).features(&format!("steps: [{step}]")), name)
 }

@@ -22,6 +22,10 @@ pub fn cross(columns: Vec<Node>) -> Node {
     Node::map(Cross, DataType::Utf8, columns)
 }
 
+pub fn is_cross(column: &Node) -> bool {
+    column.op_as::<Cross>().is_some()
+}
+
 /// A column that is equal in two rows just when all of `columns` are.
 pub fn group_key(mut columns: Vec<Node>) -> Node {
     if columns.len() == 1 { columns.remove(0) } else { cross(columns) }

@@ -1,5 +1,6 @@
 //! The operations that more than one step, or the statistics layer, builds on.
 
+mod arithmetic;
 mod bins;
 mod codes;
 mod cross;
@@ -8,9 +9,10 @@ mod logic;
 mod number;
 mod position;
 
+pub use arithmetic::Operation;
 pub use bins::{bin_codes, bins};
 pub use codes::{Codes, Lookup};
-pub use cross::{MISSING_LEVEL, cross, group_key};
+pub use cross::{MISSING_LEVEL, cross, group_key, is_cross};
 pub use fill::{fill, fill_number, text};
 pub use logic::{Present, all_of, any_of, flag, not, outside};
 pub use number::{AsNumber, clamp, logarithm, scaled};

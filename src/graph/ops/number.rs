@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use crate::Result;
 use crate::arrays::{map_numbers, to_numbers};
 use crate::graph::{Eval, Node, Op, Order};
+use crate::kernels::logs;
 
 /// Built by [`Node::number`]. An input that reaches the output through this alone may change its type at apply.
 #[derive(Serialize, Deserialize)]
@@ -81,11 +82,19 @@ struct Logarithm {
 
 #[typetag::serde(name = "logarithm")]
 impl Op for Logarithm {
+    #[expect(clippy::redundant_closure, reason = "only a closure is sure to be inlined")]
     fn eval(&self, block: &mut Eval<'_>) -> Result<ArrayRef> {
-        Ok(map_numbers(block.floats(0), if self.plus_one { libm::log1p } else { libm::log }))
-    }
-
-    fn worth_caching(&self) -> bool {
-        true
+        Ok(match self.plus_one {
+            true => map_numbers(
+                block.floats(0),
+                #[inline(always)]
+                |x| logs::ln_1p(x),
+            ),
+            false => map_numbers(
+                block.floats(0),
+                #[inline(always)]
+                |x| logs::ln(x),
+            ),
+        })
     }
 }

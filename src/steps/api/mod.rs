@@ -35,6 +35,11 @@ pub trait Step: Send + Sync + 'static {
         Ok(())
     }
 
+    /// How many columns it makes from `taken` columns, where its options tell. Too many are refused before it starts.
+    fn columns_made(&self, _taken: usize) -> f64 {
+        0.0
+    }
+
     /// Changes to the table that the signature cannot express. `picked` marks the step's columns; `id` is its own.
     fn reshape(&self, _shape: &mut Shape, _picked: &[bool], _id: &str) -> Result<()> {
         Ok(())
@@ -150,4 +155,20 @@ pub(crate) mod prelude {
 pub fn finite(value: f64) -> Result<f64> {
     let overflow = || crate::Error::data("its values are too large to sum or square; clip or transform them first");
     value.is_finite().then_some(value).ok_or_else(overflow)
+}
+
+/// The ways to choose `size` of `count` things. As a float, it cannot wrap.
+pub fn combinations(count: usize, size: usize) -> f64 {
+    let Some(rest) = count.checked_sub(size) else { return 0.0 };
+    (0..size.min(rest)).fold(1.0, |ways, i| ways * (count - i) as f64 / (i + 1) as f64)
+}
+
+/// Refuses a list that is empty or has an entry twice.
+pub fn some_and_distinct<T: PartialEq>(option: &str, list: &[T]) -> Result<()> {
+    let problem = match (1..list.len()).any(|index| list[..index].contains(&list[index])) {
+        true => "has an entry twice",
+        false if list.is_empty() => "is empty",
+        false => return Ok(()),
+    };
+    Err(crate::Error::recipe(format!("`{option}` {problem}")).in_option(option))
 }

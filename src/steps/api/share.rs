@@ -7,3 +7,11 @@ use serde::{Deserialize, Serialize};
 #[serde(transparent)]
 #[schemars(inline)]
 pub struct Share(#[schemars(range(min = 0, max = 1))] pub f64);
+
+impl Share {
+    /// The fewest of `rows` that make up this share. The product alone may round up: 0.07 × 100 is over 7.
+    pub fn least_of(self, rows: u64) -> u64 {
+        let near = (self.0 * rows as f64).round();
+        near as u64 + u64::from(near / (rows as f64) < self.0)
+    }
+}

@@ -50,6 +50,7 @@ impl Step for CountEncode {
 impl ColumnStep for CountEncode {
     async fn fit(&self, column: &Column, fit: &Fit<'_>) -> Result<()> {
         let levels = fit.stats.levels(&column.node).await?;
+        super::cross::warn_if_mostly_rare(column, &levels, fit);
         let counts: Vec<i64> = levels.counts.iter().chain(&[levels.missing, 0]).map(|&count| count.into()).collect();
         let table: ArrayRef = match self.measure {
             Measure::Count => Arc::new(Int64Array::from(counts)),

@@ -1,12 +1,16 @@
 use itertools::Itertools;
 
-use crate::column::MOST_COLUMNS;
+use crate::graph::ops::is_cross;
+use crate::stats::Levels;
+use crate::steps::combinations;
 use crate::steps::prelude::*;
 
 const NAME: &str = "{a}_x_{b}";
+const RARE_UNDER: u32 = 5;
 
 /// Joins categories into one, so that a linear model can learn what holds only for a combination. Values are joined
-/// with `|`; a `|` or `\` inside a value gets a `\` before it; a missing part is `__missing__`.
+/// with `|`; a `|` or `\` inside a value gets a `\` before it; a missing part is `__missing__`. The step that encodes the
+/// result warns if most of its levels are rare.
 ///
 /// ```yaml
 /// - cross: {columns: [season, water]}
@@ -23,6 +27,10 @@ impl Step for Cross {
     fn signature(&self) -> Signature {
         Signature::named().may_add(NAME, Kind::Categorical)
     }
+
+    fn columns_made(&self, taken: usize) -> f64 {
+        combinations(taken, self.size.unwrap_or(taken))
+    }
 }
 
 impl TableStep for Cross {
@@ -31,11 +39,6 @@ impl TableStep for Cross {
         if columns.len() < size {
             return Err(
                 Error::recipe(format!("it needs {size} columns, and has {}", columns.len())).in_option("columns")
-            );
-        }
-        if (0..size).map(|i| (columns.len() - i) as f64 / (i + 1) as f64).product::<f64>() > MOST_COLUMNS as f64 {
-            return Err(
-                Error::recipe(format!("it would make more than the limit of {MOST_COLUMNS} columns")).in_option("size")
             );
         }
         for group in columns.iter().combinations(size) {
@@ -49,5 +52,20 @@ impl TableStep for Cross {
             );
         }
         Ok(())
+    }
+}
+
+/// For encoders, which count the levels anyway, so that `cross` itself needs no pass.
+pub fn warn_if_mostly_rare(column: &Column, levels: &Levels, fit: &Fit<'_>) {
+    if !is_cross(&column.node) {
+        return;
+    }
+    let common = levels.counts.iter().filter(|&&count| count >= RARE_UNDER).count();
+    // Levels that a limit left out are known to be rare only if one that it kept is.
+    if common < levels.counts.len() && 2 * common < levels.distinct {
+        let (name, rare, all) = (&column.name, levels.distinct - common, levels.distinct);
+        fit.warn(format!(
+            "{rare} of the {all} crossed levels of `{name}` are rare, with under {RARE_UNDER} rows; try `group_rare` or a coarser cross"
+        ));
     }
 }

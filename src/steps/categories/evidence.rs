@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::folds::Folds;
 use crate::Result;
 use crate::graph::ops::Codes;
 use crate::kernels::exact::Wide;
+use crate::stats::Stats;
 use crate::steps::Outcome;
 
 /// The targets of some rows.
@@ -19,7 +19,8 @@ pub struct Evidence {
 
 /// Totals by level and fold.
 pub struct Tallies {
-    folds: usize,
+    /// With the last, which holds no training row.
+    pub folds: usize,
     cells: Cells,
 }
 
@@ -29,15 +30,38 @@ enum Cells {
 }
 
 /// Rows, sum and sum of squares.
-type Sums = (f64, Wide, Wide);
+pub type Sums = (f64, Wide, Wide);
 
-fn plus(a: Sums, b: Sums) -> Sums {
+#[inline]
+pub fn plus(a: Sums, b: Sums) -> Sums {
     (a.0 + b.0, a.1 + b.1, a.2 + b.2)
 }
 
+impl Evidence {
+    /// From the number of rows, and of those in a class.
+    #[inline]
+    pub fn of_hits((rows, hits): (u32, u32)) -> Self {
+        let (rows, sum) = (f64::from(rows), f64::from(hits));
+        Self { rows, sum, scatter: sum * (rows - sum) / rows.max(1.0) }
+    }
+
+    #[inline]
+    pub fn of_sums((rows, sum, squares): Sums) -> Self {
+        let scatter = (squares.times(rows.into()) - sum.times(sum)).high / rows.max(1.0);
+        // What is left of a constant level is rounding error in the last of about 100 bits.
+        Self { rows, sum: sum.high, scatter: if scatter > 1e-28 * squares.high { scatter } else { 0.0 } }
+    }
+}
+
 impl Tallies {
-    pub async fn gather(levels: &Codes, folds: &Folds, outcome: &Outcome, with_scatter: bool) -> Result<Self> {
-        let (cells, stats) = (folds.cells(levels)?, &outcome.stats);
+    /// `cells` has a code for each level and fold. `stats` is over some or all of the outcome's rows.
+    pub async fn gather(
+        cells: &Codes,
+        folds: usize,
+        outcome: &Outcome,
+        stats: &Stats,
+        with_scatter: bool,
+    ) -> Result<Self> {
         let cells = match &outcome.classes {
             Some(classes) => Cells::Classes {
                 counts: stats.counts(&cells.pair(&classes.codes)?).await?,
@@ -46,13 +70,13 @@ impl Tallies {
             None => {
                 let amounts = outcome.number();
                 let squares =
-                    async { if with_scatter { stats.square_sums(&amounts, &cells).await.map(Some) } else { Ok(None) } };
+                    async { if with_scatter { stats.square_sums(&amounts, cells).await.map(Some) } else { Ok(None) } };
                 let (counts, sums, squares) =
-                    futures::try_join!(stats.counts(&cells), stats.sums(&amounts, &cells), squares)?;
+                    futures::try_join!(stats.counts(cells), stats.sums(&amounts, cells), squares)?;
                 Cells::Amounts { counts, sums, squares }
             }
         };
-        Ok(Self { folds: folds.count(), cells })
+        Ok(Self { folds, cells })
     }
 
     /// `encode(fold, level's evidence, all levels' evidence)` for each level and fold, both from the other folds alone.
@@ -63,27 +87,14 @@ impl Tallies {
             Cells::Classes { counts, classes } => {
                 let own = |cell: &[u32]| (cell.iter().sum::<u32>(), cell[class]);
                 let add = |a: (u32, u32), b: (u32, u32)| (a.0 + b.0, a.1 + b.1);
-                let evidence = |(rows, hits): (u32, u32)| {
-                    let (rows, sum) = (f64::from(rows), f64::from(hits));
-                    Evidence { rows, sum, scatter: sum * (rows - sum) / rows.max(1.0) }
-                };
                 let cell = |cell: usize| own(&counts[cell * classes..][..*classes]);
-                from_other_folds(counts.len() / classes, folds, cell, add, evidence, &mut encode)
+                from_other_folds(counts.len() / classes, folds, cell, add, Evidence::of_hits, &mut encode)
             }
             Cells::Amounts { counts, sums, squares } => {
                 let cell = |cell: usize| {
                     (f64::from(counts[cell]), sums[cell], squares.as_ref().map_or(0.0.into(), |all| all[cell]))
                 };
-                let evidence = |(rows, sum, squares): Sums| {
-                    let scatter = (squares.times(rows.into()) - sum.times(sum)).high / rows.max(1.0);
-                    // What is left of a constant level is rounding error in the last of about 100 bits.
-                    Evidence {
-                        rows,
-                        sum: sum.high,
-                        scatter: if scatter > 1e-28 * squares.high { scatter } else { 0.0 },
-                    }
-                };
-                from_other_folds(counts.len(), folds, cell, plus, evidence, &mut encode)
+                from_other_folds(counts.len(), folds, cell, plus, Evidence::of_sums, &mut encode)
             }
         }
     }

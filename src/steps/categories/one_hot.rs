@@ -1,3 +1,8 @@
+use std::sync::Arc;
+
+use arrow::array::Int32Array;
+
+use super::sparse;
 use super::spelling::spell_levels;
 use crate::arrays::spell;
 use crate::column::MOST_COLUMNS;
@@ -29,17 +34,20 @@ pub struct OneHot {
     drop_first: bool,
     /// Exactly two present levels give one flag, for the later of them.
     drop_binary: bool,
+    /// Gives one `{column}_vector` instead, with an index for each flag.
+    sparse: bool,
 }
 
 impl Default for OneHot {
     fn default() -> Self {
-        Self { min_count: 1, max_levels: 100, drop_first: false, drop_binary: true }
+        Self { min_count: 1, max_levels: 100, drop_first: false, drop_binary: true, sparse: false }
     }
 }
 
 impl Step for OneHot {
     fn signature(&self) -> Signature {
-        Signature::on_categories().may_add(NAME, Kind::Flag).encoder().may_drop().asks(&["levels"])
+        let (name, kind) = if self.sparse { (sparse::NAME, Kind::Vector) } else { (NAME, Kind::Flag) };
+        Signature::on_categories().may_add(name, kind).encoder().may_drop().asks(&["levels"])
     }
 }
 
@@ -55,6 +63,7 @@ impl ColumnStep for OneHot {
             fit.edit(Edit::Spare(name.clone()));
             return Ok(());
         }
+        super::cross::warn_if_mostly_rare(column, &levels, fit);
         let kept = levels.counts.len();
         let mut flags: Vec<(usize, String)> =
             (0..kept).map(|level| (level, spell(levels.values.array(), level))).collect();
@@ -69,11 +78,18 @@ impl ColumnStep for OneHot {
 
         let skipped = self.drop_first || self.drop_binary && levels.distinct == 2 && kept == 2;
         let codes = levels.codes(&column.node);
-        for (code, level) in flag_codes.into_iter().zip(spell_levels(&names)).skip(skipped.into()) {
-            // Where training had no missing value, missing is one more unseen level.
-            let first = if code == kept + 1 && levels.missing == 0 { kept } else { code };
+        // Where training had no missing value, missing is one more unseen level.
+        let covered = |code: usize| if code == kept + 1 && levels.missing == 0 { kept } else { code }..code + 1;
+        let flags = flag_codes.into_iter().map(covered).zip(spell_levels(&names)).skip(skipped.into());
+        if self.sparse {
+            let (size, mut indices) = (flags.len(), vec![-1; codes.size]);
+            flags.zip(0..).for_each(|((covered, _), index)| indices[covered].fill(index));
+            sparse::add_counts(column, vec![codes.lookup(Arc::new(Int32Array::from(indices)))], size, fit);
+            return Ok(());
+        }
+        for (covered, level) in flags {
             let name = fit.name(NAME, &[("column", &column.name), ("level", &level)]);
-            fit.add([column], name, ops::flag(&codes.within(first..code + 1)), Kind::Flag);
+            fit.add([column], name, ops::flag(&codes.within(covered)), Kind::Flag);
         }
         Ok(())
     }

@@ -1,4 +1,4 @@
-use super::evidence::{Evidence, Tallies};
+use super::encoding::{Encoder, Formula};
 use super::folds::{FoldOptions, require_clean};
 use super::spelling::spell_levels;
 use crate::steps::prelude::*;
@@ -12,6 +12,7 @@ const NAME_PER_CLASS: &str = "{column}_target_{class}";
 ///
 /// ```yaml
 /// - target_encode: {columns: [water], smoothing: 20}
+/// - target_encode: {columns: [port], group: season, folds: 3, inner_folds: 2}
 /// ```
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -82,31 +83,26 @@ impl ColumnStep for TargetEncode {
         };
         let uniform =
             outcome.classes.as_ref().filter(|_| self.prior == Prior::Uniform).map(|all| 1.0 / all.codes.size as f64);
+        let weight = if let Smoothing::Rows(weight) = self.smoothing { Some(weight) } else { None };
+        let formula = Formula::Mean { weight, prior: uniform };
 
-        let (levels, folds) = (fit.stats.levels(&column.node).await?, self.folds.assign(fit).await?);
-        let codes = levels.codes(&column.node);
-        let tallies = Tallies::gather(&codes, &folds, &outcome, matches!(self.smoothing, Smoothing::Auto(_))).await?;
-        for (class, name) in outputs {
-            let by_cell = tallies.map(class, |_, level, all| self.encode(level, all, uniform));
+        let (levels, scheme) = futures::try_join!(fit.stats.levels(&column.node), self.folds.scheme(fit))?;
+        super::cross::warn_if_mostly_rare(column, &levels, fit);
+        let (classes, names): (_, Vec<String>) = outputs.into_iter().unzip();
+        let encoder =
+            Encoder { column: &column.node, levels: levels.codes(&column.node), outcome: &outcome, classes, formula };
+        for (name, encoding) in names.into_iter().zip(encoder.encode(&scheme, fit).await?) {
             fit.learned(
                 &name,
-                json!({"distinct": levels.distinct, "folds": (folds.count() - 1).max(1), "prior": by_cell.last()}),
+                json!({"distinct": levels.distinct, "folds": scheme.describe(), "prior": encoding.whole.last()}),
             );
-            fit.add([column], name, folds.encoding(&codes, by_cell)?, Kind::Numeric);
+            fit.warn_of_faults(
+                &column.name,
+                &encoding.node,
+                format!("have no other row to learn `{name}` from, so it is null"),
+            );
+            fit.add([column], name, encoding.node, Kind::Numeric);
         }
         Ok(())
-    }
-}
-
-impl TargetEncode {
-    #[inline]
-    fn encode(&self, level: Evidence, all: Evidence, uniform: Option<f64>) -> f64 {
-        let prior = uniform.unwrap_or(all.sum / all.rows);
-        let weight = match self.smoothing {
-            Smoothing::Rows(weight) => weight,
-            // The variance within the level, over that of all rows.
-            Smoothing::Auto(_) => (level.scatter / level.rows) / (all.scatter / all.rows),
-        };
-        if level.rows == 0.0 || weight.is_nan() { prior } else { (level.sum + weight * prior) / (level.rows + weight) }
     }
 }

@@ -1,5 +1,5 @@
-use super::evidence::Tallies;
-use super::folds::{FoldOptions, Folds, require_clean};
+use super::encoding::{Encoder, Formula};
+use super::folds::{FoldOptions, Scheme, require_clean};
 use crate::arrays::to_json;
 use crate::steps::prelude::*;
 
@@ -54,31 +54,26 @@ impl ColumnStep for Woe {
         let levels = outcome.stats.levels(&column.node).await?;
         let seen = levels.distinct as u64 + u64::from(levels.missing > 0);
         let scorecard = seen <= SCORECARD_LEVELS && levels.rows >= SCORECARD_ROWS * seen;
-        let folds = if scorecard && !self.folds.any_given() { Folds::NONE } else { self.folds.assign(fit).await? };
-        let codes = levels.codes(&column.node);
-        let tallies = Tallies::gather(&codes, &folds, &outcome, false).await?;
+        super::cross::warn_if_mostly_rare(column, &levels, fit);
+        let scheme = if scorecard && !self.folds.any_given() { Scheme::All } else { self.folds.scheme(fit).await? };
+        let (codes, formula) = (levels.codes(&column.node), Formula::Woe { smoothing: self.smoothing });
+        let encoder = Encoder { column: &column.node, levels: codes, outcome: &outcome, classes: vec![1], formula };
+        let encoding = encoder.encode(&scheme, fit).await?.remove(0);
 
-        let (a, mut levels_seen) = (self.smoothing, vec![0.0; folds.count()]);
-        tallies.map(1, |fold, level, _| levels_seen[fold] += f64::from(level.rows > 0.0));
-        let by_cell = tallies.map(1, |fold, level, all| {
-            let share = |own: f64, total: f64| (own + a) / (total + a * levels_seen[fold]);
-            let odds = share(level.sum, all.sum) / share(level.rows - level.sum, all.rows - all.sum);
-            if level.rows == 0.0 { 0.0 } else { libm::log(odds) }
-        });
-
-        let whole = |level: usize| by_cell[(level + 1) * folds.count() - 1];
         let shown = (0..levels.distinct)
             .take(SCORECARD_LEVELS as usize)
             .map(|level| (to_json(levels.values.array(), level), level));
         let shown = shown.chain((levels.missing > 0).then_some((serde_json::Value::Null, levels.distinct)));
-        let shown: Vec<_> = shown.map(|(value, level)| json!({"value": value, "woe": whole(level)})).collect();
-        fit.learned(
-            &column.name,
-            json!({"distinct": levels.distinct, "folds": (folds.count() - 1).max(1), "levels": shown}),
-        );
-        let encoded = folds.encoding(&codes, by_cell)?;
-        fit.warn_of_faults(&column.name, &encoded, "are of a level with one class, and became null; raise `smoothing`");
-        fit.derive(column, NAME, encoded, Kind::Numeric);
+        let shown: Vec<_> = shown.map(|(value, level)| json!({"value": value, "woe": encoding.whole[level]})).collect();
+        fit.learned(&column.name, json!({"distinct": levels.distinct, "folds": scheme.describe(), "levels": shown}));
+        let problem = match scheme {
+            Scheme::Earlier { .. } => {
+                "have no earlier row, or are of a level with one class and no `smoothing`, and became null"
+            }
+            _ => "are of a level with one class, and became null; raise `smoothing`",
+        };
+        fit.warn_of_faults(&column.name, &encoding.node, problem);
+        fit.derive(column, NAME, encoding.node, Kind::Numeric);
         Ok(())
     }
 }

@@ -1,4 +1,6 @@
 //! Missing values and outliers.
 
+mod by_group;
 pub mod impute;
 pub mod outliers;
+mod regression;
