@@ -11,7 +11,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 MAXRSS_BYTES = 1 if sys.platform == "darwin" else 1024
@@ -38,11 +38,18 @@ def time_call(work: Callable[[], object]) -> Cost:
     return Cost(time.perf_counter() - wall, _cpu_seconds() - cpu)
 
 
-def time_process(command: Sequence[object], folder: Path | None = None) -> Cost:
-    """Runs `command` in `folder`, drops its standard output, and raises if it fails."""
+def time_process(command: Sequence[object], folder: Path | None = None, synced: Path | None = None) -> Cost:
+    """Runs `command` in `folder`, drops its standard output, and raises if it fails. Syncing `synced` is timed too."""
     # A child's peak memory starts from its parent's, so a fresh, small interpreter is the parent.
     launcher = [sys.executable, "-I", "-S", str(Path(__file__).resolve()), *map(str, command)]
-    return Cost(**json.loads(subprocess.run(launcher, cwd=folder, check=True, stdout=subprocess.PIPE).stdout))
+    cost = Cost(**json.loads(subprocess.run(launcher, cwd=folder, check=True, stdout=subprocess.PIPE).stdout))
+    if synced is None:
+        return cost
+    started = time.perf_counter()
+    descriptor = os.open(synced, os.O_RDONLY)
+    os.fsync(descriptor)
+    os.close(descriptor)
+    return replace(cost, seconds=cost.seconds + time.perf_counter() - started)
 
 
 def time_recipe(binary: Path, recipe: Mapping[str, object], folder: Path, *arguments: object) -> Cost:

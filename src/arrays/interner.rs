@@ -1,68 +1,65 @@
 //! Numbers the distinct values of a column.
 
-use std::hash::BuildHasher;
-use std::sync::Arc;
-
-use arrow::array::{Array, ArrayRef, Int64Array, StringArray};
+use arrow::array::{Int64Array, StringArray};
 use arrow::buffer::OffsetBuffer;
-use foldhash::fast::RandomState;
-use hashbrown::{HashMap, HashTable};
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use super::{Keys, Memo, as_dictionary, encode_small, fill_unset};
-use crate::kernels::simd;
+use super::Keys;
+use super::key_table::{ABSENT, KeyTable};
 use crate::{Error, Result};
 
 /// Small integers, the usual sort, are found by position from here on.
 const DIRECT_FROM: i64 = -64;
 const DIRECT_SLOTS: u64 = 1 << 18;
+/// Values are looked up this many at a time.
+const BATCH: usize = 1024;
+/// A string of up to 8 bytes is its own key, padded with 0xff. A longer one's key is a hash that starts with this.
+/// Neither byte occurs in UTF-8.
+const HASHED: u8 = 0xfe;
 
 /// Gives each new value the next number. That order follows the file layout, so it must never reach a result.
 #[derive(Default)]
 pub struct Interner {
-    /// One more than the number, so that zero means absent.
+    table: KeyTable,
+    /// A shortcut to the table: one more than the number, so that zero means absent.
     direct: Vec<u32>,
-    large_words: HashMap<i64, u32, RandomState>,
-    words: Vec<i64>,
-    /// Strings of up to 11 bytes sit in the table with their length, which saves a cache miss per look-up.
-    short: HashTable<(ShortText, u32)>,
-    long: HashTable<u32>,
-    hasher: RandomState,
+    is_text: bool,
+    /// The long strings, end to end, and where each number's ends. It stops at the last long one.
     text: Vec<u8>,
     ends: Vec<usize>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-struct ShortText([u32; 3]);
-
-impl ShortText {
-    /// Reads `data[start..end]`, by one wide load where the buffer goes on far enough.
-    #[inline(always)]
-    fn new(data: &[u8], start: usize, end: usize) -> Option<Self> {
-        let length = end - start;
-        if length > 11 {
-            return None;
-        }
-        let wide = match data[start..].first_chunk() {
-            Some(bytes) => u128::from_le_bytes(*bytes) & ((1 << (8 * length)) - 1),
-            None => data[start..end].iter().rev().fold(0, |wide, &byte| wide << 8 | u128::from(byte)),
-        };
-        Some(Self([wide as u32, (wide >> 32) as u32, (wide >> 64) as u32 | (length as u32) << 24]))
-    }
-
-    #[inline(always)]
-    fn hash(self, hasher: &RandomState) -> u64 {
-        hasher.hash_one(u128::from(self.0[0]) | u128::from(self.0[1]) << 32 | u128::from(self.0[2]) << 64)
-    }
+#[inline(always)]
+fn is_hashed(key: u64) -> bool {
+    key as u8 == HASHED
 }
 
-fn nth_text<'a>(text: &'a [u8], ends: &[usize], number: u32) -> &'a [u8] {
-    let number = number as usize;
-    &text[number.checked_sub(1).map_or(0, |before| ends[before])..ends[number]]
+/// Two strings with one hash move on to the next `attempt`.
+fn hashed_key(bytes: &[u8], attempt: u64) -> u64 {
+    xxh3_64_with_seed(bytes, attempt) << 8 | u64::from(HASHED)
+}
+
+#[inline(always)]
+fn text_key(array: &StringArray, row: usize) -> u64 {
+    let (data, offsets) = (array.value_data(), array.value_offsets());
+    let (start, end) = (offsets[row] as usize, offsets[row + 1] as usize);
+    match (end - start, data[start..].first_chunk()) {
+        (9.., _) => hashed_key(&data[start..end], 0),
+        (length, Some(bytes)) => u64::from_le_bytes(*bytes) | u64::MAX << (4 * length) << (4 * length),
+        (_, None) => data[start..end].iter().rev().fold(u64::MAX, |key, &byte| key << 8 | u64::from(byte)),
+    }
 }
 
 impl Interner {
+    /// With room for this many values.
+    pub fn with_capacity(values: usize) -> Self {
+        let mut interner = Self::default();
+        interner.table.reserve(values);
+        interner
+    }
+
     pub fn len(&self) -> usize {
-        self.words.len() + self.ends.len()
+        self.table.keys().len()
     }
 
     pub fn is_empty(&self) -> bool {
@@ -71,63 +68,63 @@ impl Interner {
 
     /// About the memory that it holds.
     pub fn bytes(&self) -> usize {
-        let tables = self.large_words.allocation_size() + self.short.allocation_size() + self.long.allocation_size();
-        tables + 4 * self.direct.capacity() + 8 * (self.words.capacity() + self.ends.capacity()) + self.text.capacity()
+        self.table.bytes() + 4 * self.direct.capacity() + 8 * self.ends.capacity() + self.text.capacity()
     }
 
     #[inline(always)]
-    fn find_word(&self, word: i64) -> Option<u32> {
-        match word.wrapping_sub(DIRECT_FROM) as u64 {
-            slot @ ..DIRECT_SLOTS => self.direct.get(slot as usize)?.checked_sub(1),
-            _ => self.large_words.get(&word).copied(),
-        }
+    fn find_directly(&self, word: i64) -> Option<u32> {
+        self.direct.get(word.wrapping_sub(DIRECT_FROM) as usize)?.checked_sub(1)
     }
 
     #[inline(always)]
     pub fn add_word(&mut self, word: i64) -> u32 {
-        self.find_word(word).unwrap_or_else(|| self.insert_word(word))
+        self.find_directly(word).unwrap_or_else(|| self.add_word_to_table(word))
     }
 
-    fn insert_word(&mut self, word: i64) -> u32 {
-        let number = self.words.len() as u32;
-        self.words.push(word);
-        match word.wrapping_sub(DIRECT_FROM) as u64 {
-            slot @ ..DIRECT_SLOTS => {
-                self.direct.resize(self.direct.len().max(slot as usize + 1), 0);
-                self.direct[slot as usize] = number + 1;
-            }
-            _ => drop(self.large_words.insert(word, number)),
+    fn add_word_to_table(&mut self, word: i64) -> u32 {
+        let number = self.table.add(word as u64);
+        if let slot @ ..DIRECT_SLOTS = word.wrapping_sub(DIRECT_FROM) as u64 {
+            self.direct.resize(self.direct.len().max(slot as usize + 1), 0);
+            self.direct[slot as usize] = number + 1;
         }
         number
     }
 
-    #[inline(always)]
-    fn find_text(&self, array: &StringArray, row: usize) -> Option<u32> {
-        let (data, offsets) = (array.value_data(), array.value_offsets());
-        let (start, end) = (offsets[row] as usize, offsets[row + 1] as usize);
-        if let Some(short) = ShortText::new(data, start, end) {
-            return self.short.find(short.hash(&self.hasher), |entry| entry.0 == short).map(|entry| entry.1);
+    fn long_text(&self, number: u32) -> &[u8] {
+        let number = number as usize;
+        &self.text[number.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[number]]
+    }
+
+    /// A long string's number, or the key that it would get. `key` is that of its first attempt.
+    fn find_long(&self, bytes: &[u8], mut key: u64) -> Result<u32, u64> {
+        let mut attempt = 0;
+        loop {
+            match self.table.find(key).ok_or(key)? {
+                number if self.long_text(number) == bytes => return Ok(number),
+                _ => attempt += 1,
+            }
+            key = hashed_key(bytes, attempt);
         }
-        let bytes = &data[start..end];
-        self.long.find(self.hasher.hash_one(bytes), |&n| nth_text(&self.text, &self.ends, n) == bytes).copied()
     }
 
     #[inline(always)]
     pub fn add_text(&mut self, array: &StringArray, row: usize) -> u32 {
-        self.find_text(array, row).unwrap_or_else(|| self.insert_text(array.value(row).as_bytes()))
+        self.add_text_with(text_key(array, row), array, row)
     }
 
-    fn insert_text(&mut self, bytes: &[u8]) -> u32 {
-        let Self { short, long, hasher, text, ends, .. } = self;
-        let number = ends.len() as u32;
-        text.extend_from_slice(bytes);
-        ends.push(text.len());
-        if let Some(key) = ShortText::new(bytes, 0, bytes.len()) {
-            short.insert_unique(key.hash(hasher), (key, number), |entry| entry.0.hash(hasher));
-        } else {
-            long.insert_unique(hasher.hash_one(bytes), number, |&n| hasher.hash_one(nth_text(text, ends, n)));
+    #[inline(always)]
+    fn add_text_with(&mut self, key: u64, array: &StringArray, row: usize) -> u32 {
+        self.is_text = true;
+        if !is_hashed(key) {
+            return self.table.add(key);
         }
-        number
+        let bytes = array.value(row).as_bytes();
+        self.find_long(bytes, key).unwrap_or_else(|key| {
+            self.ends.resize(self.len(), self.text.len());
+            self.text.extend_from_slice(bytes);
+            self.ends.push(self.text.len());
+            self.table.add(key)
+        })
     }
 
     /// The number of a row that is not missing.
@@ -139,98 +136,163 @@ impl Interner {
         }
     }
 
+    /// The numbers of a batch of rows, or [`ABSENT`], and the keys of those that are.
+    fn find_batch(&self, values: &Keys, rows: &[u32]) -> (Vec<u32>, Vec<u64>) {
+        let text = match values {
+            Keys::Text(text) => text,
+            Keys::Words(words) => {
+                let words = rows.iter().map(|&row| words.values()[row as usize]);
+                let direct = words.clone().map(|word| self.find_directly(word).unwrap_or(ABSENT));
+                if words.clone().all(|word| (word.wrapping_sub(DIRECT_FROM) as u64) < DIRECT_SLOTS) {
+                    return (direct.collect(), Vec::new());
+                }
+                return (self.table.find_all(&words.map(|word| word as u64).collect::<Vec<_>>()), Vec::new());
+            }
+        };
+        let keys: Vec<u64> = rows.iter().map(|&row| text_key(text, row as usize)).collect();
+        let mut numbers = self.table.find_all(&keys);
+        for ((number, &key), &row) in numbers.iter_mut().zip(&keys).zip(rows).filter(|_| !self.ends.is_empty()) {
+            let bytes = text.value(row as usize).as_bytes();
+            if is_hashed(key) && *number != ABSENT && self.long_text(*number) != bytes {
+                *number = self.find_long(bytes, key).unwrap_or(ABSENT);
+            }
+        }
+        (numbers, keys)
+    }
+
+    /// The numbers of some rows that are not missing. It is much faster than adding them one by one.
+    pub fn add_rows(&mut self, values: &Keys, rows: impl IntoIterator<Item = u32>) -> Vec<u32> {
+        let (mut rows, mut all) = (rows.into_iter(), Vec::with_capacity(values.len()));
+        let mut batch = Vec::with_capacity(BATCH);
+        loop {
+            batch.clear();
+            batch.extend(rows.by_ref().take(BATCH));
+            let (mut numbers, keys) = self.find_batch(values, &batch);
+            for index in super::mask(&numbers, |number| number == ABSENT).set_indices() {
+                numbers[index] = match values {
+                    Keys::Words(words) => self.add_word(words.values()[batch[index] as usize]),
+                    Keys::Text(text) => self.add_text_with(keys[index], text, batch[index] as usize),
+                };
+            }
+            all.extend(numbers);
+            if batch.len() < BATCH {
+                return all;
+            }
+        }
+    }
+
+    /// The number of each row, missing or not, or `absent`.
+    pub fn find_rows(&self, values: &Keys, absent: u32) -> Vec<u32> {
+        let mut all = Vec::with_capacity(values.len());
+        for first in (0..values.len()).step_by(BATCH) {
+            let rows: Vec<u32> = (first as u32..values.len().min(first + BATCH) as u32).collect();
+            all.extend(self.find_batch(values, &rows).0.into_iter().map(|number| number.min(absent)));
+        }
+        all
+    }
+
+    fn text_of(&self, number: u32) -> &[u8] {
+        let key = &self.table.keys()[number as usize];
+        if is_hashed(*key) {
+            return self.long_text(number);
+        }
+        &bytemuck::bytes_of(key)[..8 - key.leading_ones() as usize / 8]
+    }
+
     /// The numbers in the order of their values.
     pub fn sorted(&self, numbers: impl Iterator<Item = u32>) -> Vec<u32> {
-        let text = |number| nth_text(&self.text, &self.ends, number);
-        let prefix = |number: u32| match self.words.get(number as usize) {
-            Some(&word) => (word ^ i64::MIN) as u64,
-            None => (0..8).fold(0, |prefix, i| prefix << 8 | u64::from(*text(number).get(i).unwrap_or(&0))),
+        let prefix = |number: u32| match self.table.keys()[number as usize] {
+            word if !self.is_text => word ^ 1 << 63,
+            key if is_hashed(key) => u64::from_be_bytes(std::array::from_fn(|i| self.long_text(number)[i])),
+            key => (key & u64::MAX.unbounded_shr(key.leading_ones() & !7)).swap_bytes(),
         };
         let mut order: Vec<(u64, u32)> = numbers.map(|number| (prefix(number), number)).collect();
         order.sort_unstable_by_key(|&(prefix, _)| prefix);
         for tied in order.chunk_by_mut(|a, b| a.0 == b.0).filter(|tied| tied.len() > 1) {
-            tied.sort_unstable_by_key(|&(_, number)| text(number));
+            tied.sort_unstable_by_key(|&(_, number)| self.text_of(number));
         }
         order.into_iter().map(|(_, number)| number).collect()
     }
 
     /// The values with these numbers.
     pub fn values(&self, numbers: &[u32]) -> Result<Keys> {
-        if !self.words.is_empty() {
-            return Ok(Keys::Words(Int64Array::from_iter_values(numbers.iter().map(|&n| self.words[n as usize]))));
+        if !self.is_text && !self.is_empty() {
+            let words = numbers.iter().map(|&number| self.table.keys()[number as usize] as i64);
+            return Ok(Keys::Words(Int64Array::from_iter_values(words)));
         }
-        let (mut data, mut offsets) = (Vec::new(), vec![0]);
+        let (mut data, mut offsets) = (Vec::with_capacity(8 * numbers.len()), Vec::with_capacity(numbers.len() + 1));
+        offsets.push(0);
         for &number in numbers {
-            data.extend_from_slice(nth_text(&self.text, &self.ends, number));
+            data.extend_from_slice(self.text_of(number));
             offsets.push(i32::try_from(data.len()).map_err(|_| Error::data("a column's levels exceed 2 GiB of text"))?);
         }
+        data.shrink_to_fit();
         Ok(Keys::Text(StringArray::try_new(OffsetBuffer::new(offsets.into()), data.into(), None)?))
     }
-}
 
-/// Finds values in a list of distinct levels. A missing value gets the list's length, and an unseen one the next code.
-pub struct LevelIndex(Interner);
-
-impl LevelIndex {
-    pub fn new(levels: &ArrayRef) -> Result<Self> {
-        let (keys, mut interner) = (Keys::of(levels)?, Interner::default());
-        if matches!(keys, Keys::Text(_)) {
-            let Interner { short, hasher, .. } = &mut interner;
-            short.reserve(levels.len(), |entry| entry.0.hash(hasher));
-        }
-        (0..levels.len()).for_each(|row| _ = interner.add(&keys, row));
-        Ok(Self(interner))
-    }
-
-    pub fn find(&self, array: &ArrayRef, memo: &mut Memo) -> Result<Vec<i32>> {
-        self.find_as_is(&encode_small(array), memo)
-    }
-
-    fn find_as_is(&self, array: &ArrayRef, memo: &mut Memo) -> Result<Vec<i32>> {
-        let missing = self.0.len() as i32;
-        let code = |number: Option<u32>| number.map_or(missing + 1, |number| number as i32);
-        let (mut codes, nulls) = match as_dictionary(array) {
-            Some(encoded) => {
-                let entries: Arc<Vec<i32>> =
-                    memo.get(&[encoded.values()], || self.find_as_is(encoded.values(), &mut Memo::default()))?;
-                (simd::gather(&entries, encoded.keys().values()), encoded.nulls().cloned())
-            }
-            None => {
-                let keys = Keys::of(array)?;
-                let codes = match &keys {
-                    Keys::Words(words) => words.values().iter().map(|&word| code(self.0.find_word(word))).collect(),
-                    Keys::Text(text) => (0..text.len()).map(|row| code(self.0.find_text(text, row))).collect(),
-                };
-                (codes, keys.nulls().cloned())
-            }
-        };
-        if let Some(nulls) = nulls {
-            fill_unset(&mut codes, nulls.inner(), missing);
-        }
-        Ok(codes)
-    }
-}
-
-impl Interner {
     /// Adds all of another's values, and returns their numbers here.
     pub fn absorb(&mut self, other: &Self) -> Result<Vec<u32>> {
-        let keys = other.values(&(0..other.len() as u32).collect::<Vec<_>>())?;
-        Ok((0..other.len()).map(|row| self.add(&keys, row)).collect())
+        let all = 0..other.len() as u32;
+        Ok(self.add_rows(&other.values(&all.clone().collect::<Vec<_>>())?, all))
     }
 }
 
 impl serde::Serialize for Interner {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        (&self.words, &self.text, &self.ends).serialize(serializer)
+        (self.table.keys(), self.is_text, &self.text, &self.ends).serialize(serializer)
     }
 }
 
 impl<'de> serde::Deserialize<'de> for Interner {
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let (words, text, ends): (Vec<i64>, Vec<u8>, Vec<usize>) = serde::Deserialize::deserialize(deserializer)?;
-        let mut interner = Self::default();
-        words.into_iter().for_each(|word| _ = interner.insert_word(word));
-        (0..ends.len() as u32).for_each(|number| _ = interner.insert_text(nth_text(&text, &ends, number)));
+        let (keys, is_text, text, ends): (Vec<u64>, _, _, _) = serde::Deserialize::deserialize(deserializer)?;
+        let mut interner = Self { is_text, text, ends, ..Self::with_capacity(keys.len()) };
+        for key in keys {
+            _ = if is_text { interner.table.add(key) } else { interner.add_word(key as i64) };
+        }
         Ok(interner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::kernels::random::word;
+
+    #[test]
+    fn strings_of_any_length_are_numbered_as_they_come_and_sort_by_bytes() {
+        let letters = ["", "\0", "a", "b", "é", "蟹"];
+        let text = |row: u64| (0..word(1, row) % 7).map(|i| letters[word(row, i) as usize % 6]).collect::<String>();
+        let texts: Vec<String> = (0..5000).map(text).collect();
+        let distinct = texts.iter().unique().collect_vec();
+        let (values, mut interner) = (Keys::Text(StringArray::from_iter_values(&texts)), Interner::default());
+        let numbers = interner.add_rows(&values, 0..5000);
+        assert!(numbers.iter().zip(&texts).all(|(&number, text)| distinct[number as usize] == text));
+
+        let interner: Interner = postcard::from_bytes(&postcard::to_stdvec(&interner).unwrap()).unwrap();
+        assert_eq!(interner.find_rows(&values, ABSENT), numbers);
+        let Keys::Text(sorted) = interner.values(&interner.sorted(0..interner.len() as u32)).unwrap() else { panic!() };
+        assert!(sorted.iter().flatten().eq(distinct.into_iter().sorted()));
+    }
+
+    #[test]
+    fn two_strings_with_one_hash_stay_apart() {
+        let (texts, mut interner) = (StringArray::from(vec!["the first one", "the second one"]), Interner::default());
+        interner.add_text_with(text_key(&texts, 1), &texts, 0);
+        assert_eq!(interner.find_rows(&Keys::Text(texts.slice(1, 1)), 7), [7]);
+        assert_eq!(interner.add_text(&texts, 1), 1);
+        assert_eq!(interner.find_rows(&Keys::Text(texts.slice(1, 1)), 7), [1]);
+    }
+
+    #[test]
+    fn small_and_large_integers_share_one_numbering() {
+        let words = |values: &[i64]| Keys::Words(Int64Array::from(values.to_vec()));
+        let mut interner = Interner::default();
+        assert_eq!(interner.add_rows(&words(&[5, i64::MIN, 5, -3, 1 << 40]), 0..5), [0, 1, 0, 2, 3]);
+        assert_eq!(interner.find_rows(&words(&[-3, 6, 5]), 9), [2, 9, 0]);
+        assert_eq!(interner.find_rows(&words(&[1 << 40, 5, 1 << 41]), 9), [3, 0, 9]);
+        assert_eq!(interner.sorted(0..4), [1, 2, 0, 3]);
     }
 }

@@ -67,6 +67,13 @@ impl Keys {
         Ok(cast(&array, data_type)?)
     }
 
+    pub(super) fn len(&self) -> usize {
+        match self {
+            Self::Words(words) => words.len(),
+            Self::Text(text) => text.len(),
+        }
+    }
+
     pub fn nulls(&self) -> Option<&NullBuffer> {
         match self {
             Self::Words(words) => words.nulls(),

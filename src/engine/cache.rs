@@ -1,25 +1,37 @@
-//! Columns kept between passes. An evicted one is decoded or computed again, to the same bits.
+//! Columns kept between passes: in memory while there is room, and then on disk. An evicted one is decoded or
+//! computed again, to the same bits.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
 
 use arrow::array::ArrayRef;
 use parking_lot::Mutex;
 
-use super::packed::Packed;
+use super::packed::Packing;
 use crate::Result;
-use crate::arrays::{as_dictionary, same_array};
+use crate::arrays::same_array;
 use crate::graph::{Node, NodeId};
-use crate::resources::{Evict, Reservation, Resources};
+use crate::resources::{Evict, Reservation, Resources, Store, Stored};
+
+/// The disk holds at most this many times the memory limit: past that, reading it back is unlikely to beat decoding.
+const DISK_SHARE: usize = 4;
 
 pub struct Cache {
     columns: Mutex<Columns>,
-    held: Arc<Reservation>,
-    budget: usize,
+    usage: Arc<Usage>,
+    store: Arc<Store>,
+    /// In memory and on disk together.
+    budget: AtomicUsize,
+    memory_budget: usize,
     blocks: usize,
     /// How many of the last columns to be used are likely to be used again soon.
     working_set: u64,
+}
+
+struct Usage {
+    memory: Reservation,
+    total: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -30,31 +42,49 @@ struct Columns {
 }
 
 pub struct CachedColumn {
-    blocks: Vec<OnceLock<Packed>>,
-    /// The dictionaries that were stored last, which are counted already.
-    counted: Mutex<Vec<ArrayRef>>,
-    bytes: AtomicUsize,
-    held: Arc<Reservation>,
+    contents: Mutex<Contents>,
+    usage: Arc<Usage>,
     /// Codes and masks save the most work per byte, so they go last.
     compact: bool,
 }
 
+#[derive(Default)]
+struct Contents {
+    blocks: Vec<Option<(Packing, Place)>>,
+    /// The dictionaries that were stored last, which are counted already.
+    counted: Vec<ArrayRef>,
+    in_memory: usize,
+    total: usize,
+}
+
+#[derive(Clone)]
+enum Place {
+    Memory(ArrayRef),
+    Disk(Arc<Stored>),
+}
+
 impl Cache {
-    pub fn new(resources: &Resources, budget: usize, blocks: usize) -> Arc<Self> {
-        let held = Arc::new(resources.memory.reserve("cached columns"));
-        let working_set = 16 * resources.threads as u64;
-        let cache = Arc::new(Self { columns: Mutex::default(), held, budget, blocks, working_set });
+    pub fn new(resources: &Resources, most_bytes: usize, blocks: usize) -> Arc<Self> {
+        let limit = resources.memory.limit();
+        let on_disk = (resources.store.room_on_disk() / 4).min(limit.saturating_mul(DISK_SHARE));
+        let cache = Arc::new(Self {
+            columns: Mutex::default(),
+            usage: Arc::new(Usage { memory: resources.memory.reserve("cached columns"), total: AtomicUsize::new(0) }),
+            store: Arc::clone(&resources.store),
+            budget: AtomicUsize::new(most_bytes.min(limit / 2 + on_disk)),
+            memory_budget: limit / 2,
+            blocks,
+            working_set: 16 * resources.threads as u64,
+        });
         resources.memory.add_cache(Arc::downgrade(&cache) as _);
         cache
     }
 
-    /// It is not evicted while the caller holds it.
+    /// While the caller holds it, it gives way to reservations alone, never to other columns.
     pub fn column(&self, node: &Node) -> Arc<CachedColumn> {
         let new = || CachedColumn {
-            blocks: (0..self.blocks).map(|_| OnceLock::new()).collect(),
-            counted: Mutex::default(),
-            bytes: AtomicUsize::new(0),
-            held: Arc::clone(&self.held),
+            contents: Mutex::new(Contents { blocks: vec![None; self.blocks], ..Contents::default() }),
+            usage: Arc::clone(&self.usage),
             compact: node.data_type().is_integer() && node.source_name().is_none()
                 || *node.data_type() == arrow::datatypes::DataType::Boolean,
         };
@@ -71,7 +101,7 @@ impl Cache {
         let (mut waiting, mut needed): (Vec<_>, _) = (roots.into_iter().collect(), HashSet::new());
         while let Some(node) = waiting.pop() {
             let is_whole =
-                |(column, _): &(Arc<CachedColumn>, u64)| column.blocks.iter().all(|block| block.get().is_some());
+                |(column, _): &(Arc<CachedColumn>, u64)| column.contents.lock().blocks.iter().all(Option::is_some);
             if needed.insert(node.id()) && !by_node.get(&node.id()).is_some_and(is_whole) {
                 waiting.extend(node.inputs());
             }
@@ -81,54 +111,105 @@ impl Cache {
 
     /// Keeps a block, and says whether there was room.
     pub fn put(&self, column: &CachedColumn, block: usize, array: &ArrayRef) -> bool {
-        let (packed, mut bytes) = Packed::new(array);
-        if let Some(entries) = as_dictionary(array).map(|encoded| encoded.values()) {
-            let mut counted = column.counted.lock();
-            if !counted.iter().any(|known| same_array(known, entries)) {
-                bytes += entries.get_buffer_memory_size();
-                counted.insert(0, Arc::clone(entries));
-                counted.truncate(self.working_set as usize);
-            }
+        let (packing, narrow) = Packing::of(array);
+        let new_entries = match &packing {
+            Packing::Keys(Some(entries)) if column.meets(entries, self.working_set as usize) => Some(entries),
+            _ => None,
+        };
+        let entry_bytes = new_entries.map_or(0, |entries| entries.get_buffer_memory_size());
+        let bytes = entry_bytes + narrow.get_buffer_memory_size();
+        while self.usage.total.load(Relaxed) + bytes > self.budget.load(Relaxed) {
+            let Some(id) = self.victim(|column| Arc::strong_count(column) == 1) else { return false };
+            let evicted = self.columns.lock().by_node.remove(&id);
+            drop(evicted);
         }
-        while self.held.size() + bytes > self.budget || !self.held.try_grow(bytes) {
-            if !self.evict() {
-                return false;
-            }
-        }
-        column.bytes.fetch_add(bytes, Relaxed);
-        _ = column.blocks[block].set(packed);
+        let memory = &self.usage.memory;
+        let take = |bytes, budget| bytes == 0 || memory.size() + bytes <= budget && memory.try_grow(bytes);
+        // Dictionaries cannot go to disk, so the last of the memory is left to them.
+        let (place, in_memory) = if take(bytes, self.memory_budget / 8 * 7) {
+            (Place::Memory(narrow), bytes)
+        } else if let Some(place) = self.spill(narrow).filter(|_| take(entry_bytes, self.memory_budget)) {
+            (place, entry_bytes)
+        } else {
+            return false;
+        };
+        self.usage.total.fetch_add(bytes, Relaxed);
+        let mut contents = column.contents.lock();
+        contents.blocks[block] = Some((packing, place));
+        contents.in_memory += in_memory;
+        contents.total += bytes;
         true
+    }
+
+    /// A disk that fails is done without.
+    fn spill(&self, narrow: ArrayRef) -> Option<Place> {
+        let stored =
+            self.store.spill(narrow).inspect_err(|_| _ = self.budget.fetch_min(self.memory_budget / 8 * 7, Relaxed));
+        stored.ok().map(|stored| Place::Disk(Arc::new(stored)))
+    }
+
+    /// Outside the working set the newest column goes first: steps sweep the table in one order, so evicting the
+    /// oldest would always take the one that is needed next.
+    fn victim(&self, eligible: impl Fn(&Arc<CachedColumn>) -> bool) -> Option<NodeId> {
+        let Columns { by_node, clock } = &*self.columns.lock();
+        let victim = by_node.iter().filter(|(_, (column, _))| eligible(column)).min_by_key(|(_, (column, used))| {
+            let recent = *clock - used < self.working_set;
+            (Arc::strong_count(column) > 1, recent, column.compact, if recent { *used } else { *clock - used })
+        });
+        victim.map(|(&id, _)| id)
     }
 }
 
 impl CachedColumn {
     pub fn get(&self, block: usize) -> Option<Result<ArrayRef>> {
-        self.blocks[block].get().map(Packed::unpack)
+        let (packing, place) = self.contents.lock().blocks[block].clone()?;
+        Some(match place {
+            Place::Memory(narrow) => packing.unpack(narrow),
+            Place::Disk(stored) => stored.get().and_then(|narrow| packing.unpack(narrow)),
+        })
+    }
+
+    /// Whether a dictionary is new. It remembers the last `most`.
+    fn meets(&self, entries: &ArrayRef, most: usize) -> bool {
+        let counted = &mut self.contents.lock().counted;
+        let is_new = !counted.iter().any(|known| same_array(known, entries));
+        if is_new {
+            counted.insert(0, Arc::clone(entries));
+            counted.truncate(most);
+        }
+        is_new
     }
 }
 
 impl Drop for CachedColumn {
     fn drop(&mut self) {
-        self.held.shrink(*self.bytes.get_mut());
+        let Contents { in_memory, total, .. } = self.contents.get_mut();
+        self.usage.memory.shrink(*in_memory);
+        self.usage.total.fetch_sub(*total, Relaxed);
     }
 }
 
 impl Evict for Cache {
-    /// Outside the working set the newest column goes first: steps sweep the table in one order, so evicting the
-    /// oldest would always take the one that is needed next.
+    /// Moves a column to disk, less the blocks that rest on a dictionary.
     fn evict(&self) -> bool {
-        let Columns { by_node, clock } = &mut *self.columns.lock();
-        let idle = by_node.iter().filter(|(_, (column, _))| Arc::strong_count(column) == 1);
-        let victim = idle.min_by_key(|(_, (column, used))| {
-            let recent = *clock - used < self.working_set;
-            (recent, column.compact, if recent { *used } else { *clock - used })
-        });
-        victim.map(|(&id, _)| id).is_some_and(|id| by_node.remove(&id).is_some())
+        let Some(id) = self.victim(|column| column.contents.lock().in_memory > 0) else { return false };
+        let Some((column, _)) = self.columns.lock().by_node.get(&id).cloned() else { return true };
+        let mut contents = column.contents.lock();
+        for block in &mut contents.blocks {
+            *block = match block.take() {
+                Some((Packing::Keys(Some(_)), _)) => None,
+                Some((packing, Place::Memory(narrow))) => self.spill(narrow).map(|place| (packing, place)),
+                other => other,
+            };
+        }
+        contents.counted.clear();
+        self.usage.memory.shrink(std::mem::take(&mut contents.in_memory));
+        true
     }
 }
 
 impl std::fmt::Debug for Cache {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Cache({} bytes)", self.held.size())
+        write!(f, "Cache({} bytes)", self.usage.total.load(Relaxed))
     }
 }

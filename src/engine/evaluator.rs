@@ -96,11 +96,6 @@ impl<'a> Evaluator<'a> {
         (self.workspace.dataset.rows() - self.block * BLOCK_ROWS).min(BLOCK_ROWS)
     }
 
-    /// Lets go of the cache for the remaining blocks, so that its columns can be evicted.
-    pub fn release_cache(&mut self) {
-        self.slots.iter_mut().for_each(|slot| slot.cached = None);
-    }
-
     pub fn get(&mut self, index: usize) -> Result<ArrayRef> {
         let value = match self.slots[index].value.take() {
             Some(value) => value,

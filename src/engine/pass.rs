@@ -121,11 +121,7 @@ impl<'a> Scan<'a> {
         };
         let inputs = &self.inputs.iter().map(live).collect::<Result<Vec<ArrayRef>>>()?;
         self.statistic.add_any(&mut self.partial, &Block { number, rows, inputs })?;
-        let bytes = self.statistic.bytes_any(Some(&self.partial));
-        self.held.resize(bytes).or_else(|_| {
-            evaluator.release_cache();
-            self.held.resize(bytes)
-        })
+        self.held.resize(self.statistic.bytes_any(Some(&self.partial)))
     }
 
     fn seal(mut self) -> Result<Held> {

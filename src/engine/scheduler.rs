@@ -25,7 +25,7 @@ use super::pass::{Held, Pass};
 use super::{Progress, Workspace, exec, materialise};
 use crate::graph::{Definition, Node, NodeId};
 use crate::io::input::Dataset;
-use crate::resources::{BLOCK_ROWS, Resources};
+use crate::resources::{BLOCK_ROWS, Reservation, Resources};
 use crate::stats::{Answer, Request, Scanner, Stats};
 use crate::{Error, ErrorKind, Result};
 
@@ -66,12 +66,14 @@ pub struct Engine {
     runtime: tokio::runtime::Runtime,
     submitted: RefCell<Vec<Waiting>>,
     answers: RefCell<HashMap<u128, Pending<Answer>>>,
+    /// The memory of `answers`.
+    remembered: Reservation,
     windows: RefCell<HashMap<NodeId, Pending<()>>>,
     fills_cache: Cell<bool>,
 }
 
 impl Engine {
-    /// `cache_bytes` caps the cache below its usual half of the memory limit.
+    /// `cache_bytes` caps the cache below what the memory limit gives it.
     pub fn new(
         dataset: Arc<Dataset>,
         resources: &Resources,
@@ -82,10 +84,9 @@ impl Engine {
         if dataset.rows() > MOST_ROWS {
             return Err(Error::data(format!("the input has {} rows, and the limit is {MOST_ROWS}", dataset.rows())));
         }
-        let budget = cache_bytes.min(resources.memory.limit() / 2);
         let workspace = Arc::new(Workspace {
             columns: dataset.schema().fields().iter().map(|field| field.name().clone()).zip(0..).collect(),
-            cache: Cache::new(resources, budget, dataset.rows().div_ceil(BLOCK_ROWS)),
+            cache: Cache::new(resources, cache_bytes, dataset.rows().div_ceil(BLOCK_ROWS)),
             resources: resources.clone(),
             windows: Default::default(),
             dataset,
@@ -101,6 +102,7 @@ impl Engine {
             runtime: runtime.map_err(|cause| Error::new(ErrorKind::Io, format!("cannot start threads: {cause}")))?,
             submitted: RefCell::default(),
             answers: RefCell::default(),
+            remembered: resources.memory.reserve("remembered statistics"),
             windows: RefCell::default(),
             fills_cache: Cell::new(true),
         }))
@@ -114,6 +116,7 @@ impl Engine {
     pub fn begin_last_passes(&self) {
         self.fills_cache.set(false);
         self.answers.take();
+        self.remembered.shrink(self.remembered.size());
     }
 
     /// Frees the cached columns that `roots` do not need, so that the writer can use their memory.
@@ -204,9 +207,22 @@ impl Engine {
                 done.await?;
             }
         }
+        Node::hold_tables(request.nodes(), &self.workspace.resources.memory)?;
         let (reply, answer) = oneshot::channel();
         self.submitted.borrow_mut().push(Waiting { request, reply });
         answer.await.map_err(|_| Error::new(ErrorKind::Io, "a pass was dropped"))?
+    }
+
+    /// Forgets an answer that there is no room for, and a failure.
+    async fn answer_to_remember(self: Rc<Self>, request: Request, key: u128) -> Result<Answer> {
+        let statistic = Arc::clone(&request.statistic);
+        let answer = Rc::clone(&self).answer(request).await;
+        let room = self.workspace.resources.memory.limit() / 4;
+        let fits = |bytes| bytes <= room && self.remembered.resize(bytes).is_ok();
+        if !answer.as_ref().is_ok_and(|answer| fits(self.remembered.size() + statistic.answer_bytes_any(answer))) {
+            self.answers.borrow_mut().remove(&key);
+        }
+        answer
     }
 }
 
@@ -216,8 +232,9 @@ impl Scanner for Engine {
             return self.answer(request).boxed_local();
         }
         let mut answers = self.answers.borrow_mut();
-        let entry = answers.entry(request.key());
-        entry.or_insert_with(|| Rc::clone(&self).answer(request).boxed_local().shared()).clone().boxed_local()
+        let key = request.key();
+        let start = || Rc::clone(&self).answer_to_remember(request, key).boxed_local().shared();
+        answers.entry(key).or_insert_with(start).clone().boxed_local()
     }
 
     fn rows(&self) -> usize {

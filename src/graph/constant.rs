@@ -8,6 +8,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use crate::Result;
 use crate::arrays::{LevelIndex, Portable, nulled};
+use crate::resources::{Memory, Reservation};
 
 /// A plain array that a node reads. Equal ones are stored once.
 #[derive(Clone, Serialize, Deserialize)]
@@ -25,6 +26,7 @@ struct Inner {
     array: ArrayRef,
     id: u128,
     index: OnceLock<Result<LevelIndex>>,
+    held: OnceLock<Reservation>,
 }
 
 impl Constant {
@@ -54,7 +56,7 @@ impl Constant {
         if let Some(SideColumn { table, column }) = &origin {
             hasher.update(format!("{table:?} {column:?}").as_bytes());
         }
-        Self(Arc::new(Inner { origin, array, id: hasher.digest128(), index: OnceLock::new() }))
+        Self(Arc::new(Inner { origin, array, id: hasher.digest128(), index: OnceLock::new(), held: OnceLock::new() }))
     }
 
     pub fn array(&self) -> &ArrayRef {
@@ -63,6 +65,13 @@ impl Constant {
 
     pub fn id(&self) -> u128 {
         self.0.id
+    }
+
+    /// Counts it against the memory limit for as long as it lives, with its index if it will need one.
+    pub(super) fn hold(&self, memory: &Arc<Memory>, indexed: bool) -> Result<()> {
+        let bytes = self.array().get_buffer_memory_size() + if indexed { LevelIndex::bytes(self.array()) } else { 0 };
+        let held = self.0.held.get_or_init(|| memory.reserve("the tables that steps learned"));
+        if bytes > held.size() { held.resize(bytes) } else { Ok(()) }
     }
 
     /// For a table of distinct levels.

@@ -8,8 +8,12 @@ use arrow::datatypes::DataType;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3;
 
-use super::ops::{AsNumber, Present};
+use super::ops::{AsNumber, LevelCode, Present};
 use super::{Constant, Op, Window};
+use crate::Result;
+use crate::resources::Memory;
+
+const LONG_TABLE: usize = 4096;
 
 /// A hash of a node's definition and all that it rests on, so that equal nodes are computed once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -65,6 +69,8 @@ struct Inner {
     /// Its blocks are numbers in the sense of [`crate::arrays`].
     is_numbers: bool,
     has_window: bool,
+    /// It or a node that it rests on reads a table that is worth counting against the memory limit.
+    has_long_table: bool,
     replay: Option<Node>,
 }
 
@@ -79,6 +85,8 @@ impl Node {
             id: NodeId(hasher.digest128()),
             taint: inputs.iter().fold(Taint::default(), |taint, input| taint.join(input.taint())),
             has_window: matches!(definition, Definition::Window(_)) || inputs.iter().any(Node::has_window),
+            has_long_table: tables.iter().any(|table| table.array().len() >= LONG_TABLE)
+                || inputs.iter().any(|input| input.0.has_long_table),
             is_numbers: false,
             replay: None,
             definition,
@@ -205,6 +213,14 @@ impl Node {
         let (mut seen, mut order) = (HashSet::new(), Vec::new());
         roots.into_iter().for_each(|root| visit(root, &mut seen, &mut order));
         order
+    }
+
+    /// Counts the tables that `roots` rest on against the memory limit.
+    pub fn hold_tables<'a>(roots: impl IntoIterator<Item = &'a Node>, memory: &Arc<Memory>) -> Result<()> {
+        let roots = roots.into_iter().flat_map(|root| [root, root.replayed()]).filter(|root| root.0.has_long_table);
+        Self::walk(roots).into_iter().try_for_each(|node| {
+            node.tables().iter().try_for_each(|table| table.hold(memory, node.op_as::<LevelCode>().is_some()))
+        })
     }
 
     /// The input columns that `apply` needs for it.

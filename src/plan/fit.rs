@@ -1,5 +1,7 @@
 //! Fits the steps in order. In a run of column steps each column goes its own way, and waits for no other.
 
+use std::sync::Arc;
+
 use futures::StreamExt;
 use futures::stream::FuturesOrdered;
 use indexmap::IndexMap;
@@ -184,7 +186,9 @@ impl Planned<'_> {
         let fit_group = async |columns: &[Column]| {
             edits::check_width(&self.entry.step, columns.len())?;
             let fit = new_fit();
-            self.entry.step.fit(columns, &fit).await.map(|()| fit.into_journal())
+            self.entry.step.fit(columns, &fit).await?;
+            let (memory, journal) = (Arc::clone(&fit.stats.resources().memory), fit.into_journal());
+            Node::hold_tables(journal.added.iter().map(|column| &column.node), &memory).map(|()| journal)
         };
         let journals = futures::future::join_all(groups.iter().map(|(_, columns)| fit_group(columns))).await;
 

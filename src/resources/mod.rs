@@ -1,6 +1,7 @@
 //! What a command may use: threads, memory and spill space. None of them can change a result.
 
 mod memory;
+mod spill;
 mod store;
 
 use std::path::PathBuf;

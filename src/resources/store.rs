@@ -1,39 +1,47 @@
 //! Arrays that cannot be computed again cheaply: staged CSV and materialised columns.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use arrow::array::{ArrayRef, RecordBatch};
-use arrow::ipc::{reader::StreamReader, writer::StreamWriter};
-use parking_lot::Mutex;
+use arrow::array::{Array, ArrayData, ArrayRef, RecordBatch, make_array};
+use arrow::buffer::{Buffer, NullBuffer};
+use arrow::datatypes::DataType;
+use arrow::ipc::{reader::StreamDecoder, writer::StreamWriter};
 
+use super::spill::{Extent, SpillFile};
 use super::{Memory, Reservation};
 use crate::{Error, Result};
 
-/// Keeps arrays in memory up to a quarter of the limit, and the rest in a file that has no name, so that it vanishes
-/// with the process however that ends.
+/// Keeps arrays in memory up to a quarter of the limit, and the rest on disk.
 #[derive(Debug)]
 pub struct Store {
     held: Arc<Reservation>,
     budget: usize,
-    spill_dir: PathBuf,
-    /// The file and its length.
-    spill: Mutex<Option<(Arc<File>, u64)>>,
+    file: Arc<SpillFile>,
 }
 
 /// An array in a [`Store`].
 #[derive(Debug)]
 pub enum Stored {
-    Resident { array: ArrayRef, bytes: usize, held: Arc<Reservation> },
-    Spilled { file: Arc<File>, offset: u64, length: usize },
+    Resident {
+        array: ArrayRef,
+        bytes: usize,
+        held: Arc<Reservation>,
+    },
+    /// Values of a fixed width go to disk as they lie in memory, and their null flags likewise.
+    Raw {
+        data_type: DataType,
+        rows: usize,
+        values: Extent,
+        valid: Option<Extent>,
+    },
+    Encoded(Extent),
 }
 
 impl Store {
     pub(super) fn new(memory: Arc<Memory>, spill_dir: PathBuf) -> Self {
         let held = Arc::new(memory.reserve("staged columns"));
-        Self { held, budget: memory.limit() / 4, spill_dir, spill: Mutex::default() }
+        Self { held, budget: memory.limit() / 4, file: SpillFile::new(spill_dir) }
     }
 
     pub fn put(&self, array: ArrayRef) -> Result<Stored> {
@@ -46,18 +54,21 @@ impl Store {
 
     /// Writes an array to disk even if memory is free.
     pub fn spill(&self, array: ArrayRef) -> Result<Stored> {
-        let failed = |cause| Error::io("spill to", &self.spill_dir, cause);
-        let encoded = array_to_bytes(array)?;
-        let (file, offset) = {
-            let mut spill = self.spill.lock();
-            let (file, end) = match &mut *spill {
-                Some(open) => open,
-                closed => closed.insert((Arc::new(tempfile::tempfile_in(&self.spill_dir).map_err(failed)?), 0)),
-            };
-            (Arc::clone(file), std::mem::replace(end, *end + encoded.len() as u64))
+        let Some(width) = array.data_type().primitive_width() else {
+            return Ok(Stored::Encoded(self.file.write(&array_to_bytes(array)?)?));
         };
-        file.write_all_at(&encoded, offset).map_err(failed)?;
-        Ok(Stored::Spilled { file, offset, length: encoded.len() })
+        let (data, rows) = (array.to_data(), array.len());
+        Ok(Stored::Raw {
+            values: self.file.write(&data.buffers()[0][data.offset() * width..][..rows * width])?,
+            valid: array.nulls().map(|nulls| self.file.write(&nulls.inner().sliced())).transpose()?,
+            data_type: array.data_type().clone(),
+            rows,
+        })
+    }
+
+    /// How many bytes the spill folder's disk has left.
+    pub fn room_on_disk(&self) -> usize {
+        self.file.room()
     }
 }
 
@@ -65,11 +76,12 @@ impl Stored {
     pub fn get(&self) -> Result<ArrayRef> {
         match self {
             Self::Resident { array, .. } => Ok(Arc::clone(array)),
-            Self::Spilled { file, offset, length } => {
-                let mut encoded = vec![0; *length];
-                file.read_exact_at(&mut encoded, *offset)
-                    .map_err(|e| Error::io("read", "the spill file".as_ref(), e))?;
-                array_from_bytes(&encoded)
+            Self::Encoded(bytes) => decode(bytes.read()?),
+            Self::Raw { data_type, rows, values, valid } => {
+                let valid = valid.as_ref().map(Extent::read).transpose()?;
+                let nulls = valid.and_then(|bits| NullBuffer::from_unsliced_buffer(bits, *rows));
+                let data = ArrayData::builder(data_type.clone()).len(*rows).add_buffer(values.read()?).nulls(nulls);
+                Ok(make_array(data.align_buffers(true).build()?))
             }
         }
     }
@@ -92,6 +104,31 @@ pub fn array_to_bytes(array: ArrayRef) -> Result<Vec<u8>> {
 }
 
 pub fn array_from_bytes(bytes: &[u8]) -> Result<ArrayRef> {
-    let batch = StreamReader::try_new(bytes, None)?.next().ok_or_else(|| Error::data("a stored array is empty"))??;
+    decode(bytes.into())
+}
+
+fn decode(mut bytes: Buffer) -> Result<ArrayRef> {
+    let batch = StreamDecoder::new().decode(&mut bytes)?.ok_or_else(|| Error::data("a stored array is empty"))?;
     Ok(Arc::clone(batch.column(0)))
+}
+
+#[cfg(test)]
+mod tests {
+    use arrow::array::{Float64Array, Int8Array, StringArray};
+
+    use super::*;
+    use crate::resources::Resources;
+
+    #[test]
+    fn slices_come_back_from_disk_with_their_nulls() {
+        let store = Resources::default().store;
+        let arrays: [ArrayRef; 3] = [
+            Arc::new((0..99).map(|i| (i % 7 > 0).then_some(f64::from(i))).collect::<Float64Array>()),
+            Arc::new(Int8Array::from_iter_values(0..99)),
+            Arc::new((0..99).map(|i| (i % 5 > 0).then(|| i.to_string())).collect::<StringArray>()),
+        ];
+        for slice in arrays.iter().flat_map(|array| [array.slice(0, 99), array.slice(11, 70), array.slice(5, 0)]) {
+            assert_eq!(&store.spill(slice.clone()).unwrap().get().unwrap(), &slice);
+        }
+    }
 }

@@ -122,6 +122,10 @@ impl Statistic for Counts {
     fn bytes(&self, _: Option<&Vec<u32>>) -> usize {
         4 * self.size
     }
+
+    fn answer_bytes(&self, counts: &Vec<u32>) -> usize {
+        4 * counts.len()
+    }
 }
 
 #[derive(Serialize, Deserialize)]

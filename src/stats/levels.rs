@@ -4,13 +4,15 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use arrow::array::{Array, ArrayRef, UInt32Array};
-use arrow::compute::{sort_to_indices, take};
+use arrow::buffer::BooleanBuffer;
+use arrow::compute::take;
 use arrow::datatypes::DataType;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::{Block, Slice, Statistic, Stats, statistic};
 use crate::Result;
-use crate::arrays::{Interner, Keys, as_dictionary, encode_small, fill_unset, join, same_array};
+use crate::arrays::{Interner, Keys, as_dictionary, encode_small, fill_unset, join, mask, same_array};
 use crate::graph::ops::Codes;
 use crate::graph::{Constant, Node};
 use crate::kernels::counts::tally;
@@ -48,10 +50,36 @@ impl Levels {
         order
     }
 
+    fn bytes(&self) -> usize {
+        self.values.array().get_buffer_memory_size() + 4 * self.counts.len()
+    }
+
     fn picked(self, levels: Vec<u32>) -> Result<Self> {
         let counts = levels.iter().map(|&level| self.counts[level as usize]).collect();
         let values = Constant::new(take(self.values.array(), &UInt32Array::from(levels), None)?);
         Ok(Self { values, counts, ..self })
+    }
+
+    /// Of slices, each in value order, that share no value.
+    fn joined(slices: Vec<Arc<Self>>, data_type: &DataType) -> Result<Self> {
+        let all = Self {
+            values: Constant::new(join(
+                &slices.iter().map(|slice| slice.values.array().clone()).collect_vec(),
+                data_type,
+            )?),
+            counts: slices.iter().flat_map(|slice| slice.counts.iter().copied()).collect(),
+            distinct: slices.iter().map(|slice| slice.distinct).sum(),
+            missing: slices[0].missing,
+            rows: slices[0].rows,
+        };
+        drop(slices);
+        // A stable sort finds the runs, and only merges them.
+        let mut order = (0..all.counts.len() as u32).collect_vec();
+        match Keys::of(all.values.array())? {
+            Keys::Words(words) => order.sort_by_key(|&level| words.value(level as usize)),
+            Keys::Text(text) => order.sort_by_key(|&level| text.value(level as usize)),
+        }
+        all.picked(order)
     }
 
     fn at_most(self, max_levels: Option<usize>) -> Result<Self> {
@@ -70,25 +98,19 @@ impl Stats {
     /// A table that is too large for memory is counted, and pruned, one slice of the values' hash at a time.
     pub async fn levels_within(&self, column: &Node, limits: LevelLimits) -> Result<Arc<Levels>> {
         let data_type = column.data_type();
-        let count =
-            async |slice| self.ask(LevelCounts { data_type: data_type.clone(), limits, slice }, [column.clone()]).await;
-        let slices = Slice::each(count).await?;
+        let held = self.resources().memory.reserve("a table of levels");
+        let count = async |slice: Slice| {
+            let levels =
+                self.ask(LevelCounts { data_type: data_type.clone(), limits, slice }, [column.clone()]).await?;
+            Ok(if slice.of > 1 { held.resize(held.size() + levels.bytes()).map(|()| levels) } else { Ok(levels) })
+        };
+        // A want of memory for the finished slices is no reason to cut finer ones.
+        let slices = Slice::until_failure(count).await?;
         if let [whole] = &slices[..] {
             return Ok(Arc::clone(whole));
         }
-        let values = join(&slices.iter().map(|slice| slice.values.array().clone()).collect::<Vec<_>>(), data_type)?;
-        let order = match Keys::of(&values)? {
-            Keys::Words(words) => sort_to_indices(&words, None, None)?,
-            Keys::Text(text) => sort_to_indices(&text, None, None)?,
-        };
-        let all = Levels {
-            values: Constant::new(values),
-            counts: slices.iter().flat_map(|slice| slice.counts.iter().copied()).collect(),
-            distinct: slices.iter().map(|slice| slice.distinct).sum(),
-            missing: slices[0].missing,
-            rows: slices[0].rows,
-        };
-        Ok(Arc::new(all.picked(order.values().to_vec())?.at_most(limits.max_levels)?))
+        held.resize(3 * held.size())?;
+        Ok(Arc::new(Levels::joined(slices, data_type)?.at_most(limits.max_levels)?))
     }
 }
 
@@ -112,27 +134,24 @@ struct Counted {
 }
 
 impl Counted {
-    #[inline(always)]
-    fn credit(&mut self, number: u32, rows: u32) {
-        match self.counts.get_mut(number as usize) {
-            Some(count) => *count += rows,
-            None => self.counts.push(rows),
-        }
+    fn credit(&mut self, numbers: Vec<u32>, rows: impl IntoIterator<Item = u32>) {
+        self.counts.resize(self.interner.len(), 0);
+        numbers.into_iter().zip(rows).for_each(|(number, rows)| self.counts[number as usize] += rows);
     }
 
-    /// Counts `rows(i)` rows of each value `i` of a plain array.
-    #[inline(always)]
-    fn count(&mut self, values: &ArrayRef, slice: Slice, rows: impl Fn(usize) -> u32) -> Result<()> {
-        let keys = Keys::of(values)?;
-        let (nulls, fingerprints) = (keys.nulls(), (slice.of > 1).then(|| keys.fingerprints()));
-        for (row, rows) in (0..values.len()).map(|row| (row, rows(row))).filter(|(_, rows)| *rows > 0) {
-            if nulls.is_some_and(|nulls| nulls.is_null(row)) {
-                self.missing += rows;
-            } else if fingerprints.as_ref().is_none_or(|all| slice.holds(all[row])) {
-                let number = self.interner.add(&keys, row);
-                self.credit(number, rows);
-            }
+    /// Counts `rows[i]` rows of each value `i` of a plain array, or with `None` one.
+    fn count(&mut self, values: &ArrayRef, slice: Slice, rows: Option<&[u32]>) -> Result<()> {
+        let (keys, rows_of) = (Keys::of(values)?, |value: u32| rows.map_or(1, |rows| rows[value as usize]));
+        let mut wanted = rows.map_or_else(|| BooleanBuffer::new_set(values.len()), |rows| mask(rows, |rows| rows > 0));
+        if let Some(nulls) = keys.nulls() {
+            self.missing += (!nulls.inner()).set_indices_u32().map(rows_of).sum::<u32>();
+            wanted = &wanted & nulls.inner();
         }
+        if slice.of > 1 {
+            wanted = &wanted & &mask(&keys.fingerprints(), move |fingerprint| slice.holds(fingerprint));
+        }
+        let numbers = self.interner.add_rows(&keys, wanted.set_indices_u32());
+        self.credit(numbers, wanted.set_indices_u32().map(rows_of));
         Ok(())
     }
 }
@@ -148,7 +167,7 @@ impl Statistic for LevelCounts {
     fn add(&self, counted: &mut Counted, block: &Block<'_>) -> Result<()> {
         counted.rows += block.rows as u64;
         let values = encode_small(&block.inputs[0]);
-        let Some(encoded) = as_dictionary(&values) else { return counted.count(&values, self.slice, |_| 1) };
+        let Some(encoded) = as_dictionary(&values) else { return counted.count(&values, self.slice, None) };
         let entries = encoded.values();
         if counted.open.as_ref().is_some_and(|(open, _)| !same_array(open, entries)) {
             self.seal(counted)?;
@@ -168,12 +187,12 @@ impl Statistic for LevelCounts {
     fn seal(&self, counted: &mut Counted) -> Result<()> {
         let Some((entries, rows)) = counted.open.take() else { return Ok(()) };
         counted.missing += rows[entries.len()];
-        counted.count(&entries, self.slice, |entry| rows[entry])
+        counted.count(&entries, self.slice, Some(&rows[..entries.len()]))
     }
 
     fn merge(&self, counted: &mut Counted, later: Counted) -> Result<()> {
         let numbers = counted.interner.absorb(&later.interner)?;
-        numbers.into_iter().zip(later.counts).for_each(|(number, rows)| counted.credit(number, rows));
+        counted.credit(numbers, later.counts);
         counted.missing += later.missing;
         counted.rows += later.rows;
         Ok(())
@@ -191,7 +210,11 @@ impl Statistic for LevelCounts {
     }
 
     fn bytes(&self, counted: Option<&Counted>) -> usize {
-        // Half as much again, for growing and sorting.
-        counted.map_or(0, |counted| (counted.interner.bytes() + 4 * counted.counts.capacity()) * 3 / 2)
+        // Twice as much, for growing and sorting.
+        counted.map_or(0, |counted| (counted.interner.bytes() + 4 * counted.counts.capacity()) * 2)
+    }
+
+    fn answer_bytes(&self, levels: &Levels) -> usize {
+        levels.bytes()
     }
 }

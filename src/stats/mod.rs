@@ -108,6 +108,7 @@ impl Stats {
 #[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 struct Slice {
     index: u64,
+    /// A power of two.
     of: u64,
 }
 
@@ -116,18 +117,23 @@ impl Slice {
 
     #[inline]
     fn holds(self, fingerprint: i64) -> bool {
-        self.of == 1 || crate::kernels::random::mix(fingerprint as u64) % self.of == self.index
+        self.of == 1 || crate::kernels::random::mix(fingerprint as u64) & (self.of - 1) == self.index
     }
 
     /// Answers for all values at once or, while that does not fit in memory, for ever smaller slices in turn.
     async fn each<T>(ask: impl AsyncFn(Self) -> Result<T>) -> Result<Vec<T>> {
+        Self::until_failure(async |slice| ask(slice).await.map(Ok)).await
+    }
+
+    /// Likewise, but an inner error is final.
+    async fn until_failure<T>(ask: impl AsyncFn(Self) -> Result<Result<T>>) -> Result<Vec<T>> {
         let (mut waiting, mut answers) = (vec![Self { index: 0, of: 1 }], Vec::new());
         while let Some(slice @ Self { index, of }) = waiting.pop() {
             match ask(slice).await {
                 Err(error) if error.kind == ErrorKind::Memory && of < Self::MOST => {
                     waiting.extend((0..4).map(|part| Self { index: index + part * of, of: 4 * of }));
                 }
-                answer => answers.push(answer?),
+                answer => answers.push(answer??),
             }
         }
         Ok(answers)

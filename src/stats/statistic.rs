@@ -54,6 +54,11 @@ pub trait Statistic: Serialize + Send + Sync + 'static {
     fn bytes(&self, _partial: Option<&Self::Partial>) -> usize {
         0
     }
+
+    /// The memory of an answer that is remembered, where that can be much.
+    fn answer_bytes(&self, _answer: &Self::Answer) -> usize {
+        0
+    }
 }
 
 pub type Partial = Box<dyn Any + Send>;
@@ -81,6 +86,7 @@ pub trait Erased: Send + Sync {
     fn merge_any(&self, partial: &mut Partial, later: Partial) -> Result<()>;
     fn finish_any(&self, partial: Partial) -> Result<Answer>;
     fn bytes_any(&self, partial: Option<&Partial>) -> usize;
+    fn answer_bytes_any(&self, answer: &Answer) -> usize;
     fn encode(&self, partial: &Partial) -> Result<Vec<u8>>;
     fn decode(&self, bytes: &[u8]) -> Result<Partial>;
 }
@@ -118,6 +124,10 @@ impl<S: Statistic> Erased for S {
 
     fn bytes_any(&self, partial: Option<&Partial>) -> usize {
         self.bytes(partial.map(|partial| partial.downcast_ref().expect(OWN)))
+    }
+
+    fn answer_bytes_any(&self, answer: &Answer) -> usize {
+        answer.downcast_ref().map_or(0, |answer| self.answer_bytes(answer))
     }
 
     fn encode(&self, partial: &Partial) -> Result<Vec<u8>> {

@@ -60,8 +60,9 @@ impl Codes {
     }
 }
 
+/// Built by [`Codes::of_levels`].
 #[derive(Serialize, Deserialize)]
-struct LevelCode;
+pub struct LevelCode;
 
 #[typetag::serde(name = "level_code")]
 impl Op for LevelCode {

@@ -48,7 +48,7 @@ impl Part {
             Some(encoded) => (encoded.keys().values().to_vec(), encoded.values().clone(), encoded.nulls().cloned()),
             None => {
                 let (keys, mut interner) = (Keys::of(array)?, Interner::default());
-                let codes = (0..array.len()).map(|row| interner.add(&keys, row) as i32).collect::<Vec<_>>();
+                let codes: Vec<i32> = bytemuck::cast_vec(interner.add_rows(&keys, 0..array.len() as u32));
                 let mut first_rows = vec![0; interner.len()];
                 let rows = (0..array.len()).rev().filter(|&row| keys.nulls().is_none_or(|nulls| nulls.is_valid(row)));
                 rows.for_each(|row| first_rows[codes[row] as usize] = row as i32);
