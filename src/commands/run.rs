@@ -119,9 +119,10 @@ fn notes(dataset: &Dataset, fitting: &Fitting, written: &[Written]) -> Vec<Strin
     let width = fitting.steps.iter().map(|step| step.id.len()).fold("features".len(), usize::max);
     let mut columns = dataset.schema().fields().len();
     let mut notes = vec![format!("{:width$}  {} rows, {columns} columns", "input", dataset.rows())];
-    for step in &fitting.steps {
+    for (step, told) in fitting.steps.iter().zip(&fitting.notes) {
         let change = if step.columns == columns { String::new() } else { format!("{columns} -> ") };
         notes.push(format!("{:width$}  {change}{} columns", step.id, step.columns));
+        notes.extend(told.iter().map(|line| format!("{:width$}    {line}", "")));
         columns = step.columns;
     }
     notes.extend(

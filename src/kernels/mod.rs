@@ -20,4 +20,7 @@ pub mod random;
 pub mod simd;
 pub mod skip_gram;
 pub mod topics;
+pub mod models;
+pub mod simplex;
+pub mod tails;
 pub mod trees;

@@ -27,10 +27,14 @@ pub fn steps<'r>(
         if signature.learns && !std::mem::replace(&mut split_checked, true) {
             errors.extend(split::check(recipe, shape, &source).err());
         }
+        let supervised = planned.iter().map(|step| &step.setting).find(|Setting { signature, .. }| {
+            signature.needs_target && (signature.may_drop || !signature.makes.is_empty())
+        });
         let mut step = Planned {
             keep_source: entry.keep_source.unwrap_or(signature.keeps_source),
             setting: Setting {
                 id: entry.id.clone(),
+                after_supervised: supervised.map(|setting| setting.id.clone()),
                 template: entry.template.clone(),
                 named: matches!(entry.columns, Some(Selector::Names(_))),
                 signature,
@@ -162,7 +166,7 @@ fn pick(step: &mut Planned<'_>, shape: &Shape, errors: &mut Vec<Error>) {
         && !entry.optional
         && !matches!(step.picker, Picker::Nothing)
     {
-        errors.push(step.picker.found_nothing());
+        errors.push(step.picker.found_nothing(signature.instead));
     }
 }
 

@@ -55,6 +55,8 @@ pub struct Fitting {
     /// How each side table was read.
     pub side_readings: IndexMap<String, Reading>,
     pub warnings: Vec<String>,
+    /// Each step's lines for the terminal.
+    pub notes: Vec<Vec<String>>,
     /// The entries of the run folder's JSON files, by file stem.
     pub reports: IndexMap<&'static str, Vec<Value>>,
     /// By the id of their step.
@@ -78,7 +80,8 @@ impl Plan<'_> {
     pub async fn fit(self, stats: &Stats) -> Result<Fitting> {
         let Self { recipe, source, source_journal, target, tables, steps, .. } = self;
         let side_readings = tables.iter().map(|(name, side)| (name.clone(), side.dataset.reading())).collect();
-        let mut shared = Shared { seed: recipe.seed, target, split: SplitKeys::default(), tables };
+        let inputs = source.columns.iter().map(|column| column.name.clone()).collect();
+        let mut shared = Shared { seed: recipe.seed, target, inputs, split: SplitKeys::default(), tables };
         let mut fitting =
             Fitting { table: source.clone(), watches: source_journal.watches, side_readings, ..Fitting::default() };
         let first_learner = steps.iter().position(|step| step.setting.signature.learns).unwrap_or(steps.len());
@@ -224,7 +227,7 @@ impl Planned<'_> {
                 .in_option("columns"));
         }
         if trace.fits.is_empty() && !self.entry.optional {
-            return Err(self.picker.found_nothing());
+            return Err(self.picker.found_nothing(self.setting.signature.instead));
         }
         trace.fits.sort_by(|a, b| a.0.cmp(&b.0));
         let mut whole = Journal::default();
@@ -255,6 +258,7 @@ impl Fitting {
         }
         self.profiles.extend(journal.profiles.into_iter().map(|profile| (step.entry.id.clone(), profile)));
         self.added.push(journal.added);
+        self.notes.push(journal.notes);
         self.watches.extend(journal.watches);
         self.checks_at_apply.extend(journal.checks_at_apply);
         self.warnings.extend(journal.warnings);

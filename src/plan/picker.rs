@@ -59,14 +59,15 @@ impl Picker {
     }
 
     /// The error for a step that found no column.
-    pub fn found_nothing(&self) -> Error {
+    pub fn found_nothing(&self, instead: Option<&str>) -> Error {
         let what = match self {
             Self::Features(criteria) if !criteria.kind.is_empty() => {
                 format!("{} ", itertools::join(&*criteria.kind, " or "))
             }
             _ => String::new(),
         };
-        Error::recipe(format!("it finds no {what}column to work on; add `optional: true` if that is expected"))
+        let advice = instead.map_or(String::new(), |instead| format!("try {instead}, or "));
+        Error::recipe(format!("it finds no {what}column to work on; {advice}add `optional: true` if that is expected"))
             .in_option("columns")
     }
 }

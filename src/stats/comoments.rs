@@ -27,7 +27,12 @@ impl Stats {
         self.gram_in_blocks(columns, self.blocks()).await
     }
 
-    /// Likewise over some blocks alone, though centred on the means of all.
+    /// For [`Gram::product`] alone: a missing value counts as its column's centre.
+    pub async fn gram_around(&self, columns: &[Node], centres: Vec<f64>) -> Result<Arc<Gram>> {
+        self.ask(AllPairs { centres, gappy: Vec::new() }, columns.iter().map(Node::number).collect::<Vec<_>>()).await
+    }
+
+    /// As [`Stats::gram`] over some blocks alone, though centred on the means of all.
     pub async fn gram_in_blocks(&self, columns: &[Node], blocks: std::ops::Range<usize>) -> Result<Arc<Gram>> {
         let (moments, rows) = (super::in_order(columns.iter().map(|c| self.moments(c))).await?, self.count().await?);
         self.in_blocks(blocks)
@@ -172,10 +177,15 @@ impl Gram {
         shape.finish(partial)
     }
 
+    /// The sum of two centred columns' products. The index after the last stands for a column of ones.
+    pub fn product(&self, i: usize, j: usize) -> f64 {
+        self.sums[i.max(j) * self.shape.width() + i.min(j)]
+    }
+
     /// Of columns `i` and `j`, over the rows where both are present.
     pub fn pair(&self, i: usize, j: usize) -> Comoments {
         let (width, sections) = (self.shape.width(), self.shape.sections());
-        let product = |i: usize, j: usize| self.sums[i.max(j) * width + i.min(j)];
+        let product = |i: usize, j: usize| self.product(i, j);
         let mask = |column| self.shape.gappy.binary_search(&column).ok();
         let section = |index: usize| &self.sums[sections[..index].iter().sum()..];
         // The sum and the sum of squares of `column`, over the rows that `other` has.

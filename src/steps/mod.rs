@@ -61,4 +61,5 @@ pub static REGISTRY: &[Registration] = &[
     // Selection
     table::<selection::decorrelate::Decorrelate>("decorrelate"),
     table::<selection::select::Select>("select"),
+    table::<selection::evaluate::Evaluate>("evaluate"),
 ];

@@ -18,6 +18,7 @@ mod numbers;
 mod pipelines;
 mod planning;
 mod report;
+mod selection;
 mod statistics;
 mod step_reference;
 mod tables;

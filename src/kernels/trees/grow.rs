@@ -71,7 +71,7 @@ pub struct SplitRecord {
 
 impl SplitRecord {
     #[inline(always)]
-    fn goes_left(&self, bin: u8) -> bool {
+    pub(super) fn goes_left(&self, bin: u8) -> bool {
         (bin <= self.last_left_bin) | ((bin == MISSING) & self.missing_left)
     }
 }
@@ -80,7 +80,11 @@ impl Grown {
     /// The mean amount, or each class's share, for a row whose `bin` in each column is given.
     #[inline]
     pub fn predict(&self, mut bin: impl FnMut(usize) -> u8) -> &[f64] {
-        let leaf = self.tree.descend(|index, split| self.records[index].goes_left(bin(split.column)));
+        self.mean(self.tree.descend(|index, split| self.records[index].goes_left(bin(split.column))))
+    }
+
+    #[inline]
+    pub(super) fn mean(&self, leaf: usize) -> &[f64] {
         &self.means[leaf * self.outputs..][..self.outputs]
     }
 }

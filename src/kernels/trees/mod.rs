@@ -5,6 +5,7 @@
 mod binned;
 mod forest;
 mod grow;
+mod importance;
 mod ordered;
 mod split;
 #[cfg(test)]
@@ -14,5 +15,6 @@ mod tree;
 pub use binned::BinnedColumn;
 pub use forest::Forest;
 pub use grow::{Grown, Growth, Labels, SplitRecord, grow};
+pub use importance::Importance;
 pub use ordered::{Histogram, Monotone};
 pub use tree::DecisionTree;

@@ -44,8 +44,13 @@ impl DecisionTree {
     }
 
     #[inline(always)]
-    pub(super) fn descend(&self, mut goes_left: impl FnMut(usize, &Split) -> bool) -> usize {
-        let mut at = if self.splits.is_empty() { -1 } else { 0 };
+    pub(super) fn descend(&self, goes_left: impl FnMut(usize, &Split) -> bool) -> usize {
+        self.descend_from(if self.splits.is_empty() { -1 } else { 0 }, goes_left)
+    }
+
+    /// `at` is as a split stores its children.
+    #[inline(always)]
+    pub(super) fn descend_from(&self, mut at: i32, mut goes_left: impl FnMut(usize, &Split) -> bool) -> usize {
         while let Ok(index) = usize::try_from(at) {
             let split = &self.splits[index];
             at = split.children[usize::from(!goes_left(index, split))];

@@ -9,7 +9,7 @@ const TABLE_ROWS = 200;
 
 const isRecord = (value) => value != null && typeof value === "object" && !Array.isArray(value);
 const isNumber = (value) => typeof value === "number";
-const heading = (key) => ({ auc: "AUC", rmse: "RMSE", r2: "R²", woe: "WoE", iv: "IV" })[key] ?? key.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
+const heading = (key) => ({ auc: "AUC", rmse: "RMSE", r2: "R²", woe: "WoE", iv: "IV", naive_bayes: "Naive Bayes", p_value: "p-value" })[key] ?? key.replaceAll("_", " ").replace(/^./, (first) => first.toUpperCase());
 
 /** The DAG, with a node beside each row of the table of steps. */
 function graph(run) {
@@ -116,7 +116,8 @@ function binned({ source, groups: counted, target, whole: complete }, facts) {
   return [rates, figure("Weight of evidence", `Information value ${d3.format(".3f")(value)}`, () => table(["Bin", "Rows", "Positives", "WoE"], lines))];
 }
 
-function selection({ step, method, selected = [], scores = {}, ...rest }) {
+/** What is known of each column, such as why it went, is in the step's own table. */
+function selection({ step, method, selected = [], scores = {}, dropped, repeats, p_values, ...rest }) {
   const kept = new Set(selected);
   const losers = d3.sort(Object.keys(scores).filter((name) => !kept.has(name)), (name) => -scores[name]);
   const rows = [...selected, ...losers].filter((name) => isNumber(scores[name])).map((name) => [name, scores[name]]);

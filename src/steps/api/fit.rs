@@ -26,6 +26,8 @@ pub struct SplitKeys {
 pub struct Shared {
     pub seed: u64,
     pub target: Option<Target>,
+    /// The names of the input's columns.
+    pub inputs: Vec<String>,
     /// Empty until the split is bound, which is before the first step that learns.
     pub split: SplitKeys,
     /// Those that some step joins.
@@ -35,6 +37,8 @@ pub struct Shared {
 /// One step's place in the recipe.
 pub struct Setting {
     pub id: String,
+    /// The id of the first earlier step that made or chose features by the target.
+    pub after_supervised: Option<String>,
     pub signature: Signature,
     /// The `name` option.
     pub template: Option<String>,
@@ -214,6 +218,11 @@ impl<'a> Fit<'a> {
 
     pub fn warn(&self, message: impl std::fmt::Display) {
         self.journal.borrow_mut().warnings.push(format!("{}: {message}", self.setting.id));
+    }
+
+    /// Adds a line under the step's own on the terminal.
+    pub fn tell(&self, line: impl std::fmt::Display) {
+        self.journal.borrow_mut().notes.push(line.to_string());
     }
 
     /// Records what was learned of a column, for people: it is stored, but `apply` does not use it. Keep it short.

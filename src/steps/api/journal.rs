@@ -16,6 +16,8 @@ pub struct Journal {
     pub checks_at_apply: Vec<Check>,
     pub target_windows: Vec<TargetWindow>,
     pub warnings: Vec<String>,
+    /// Lines for the terminal.
+    pub notes: Vec<String>,
     /// What it learned, by column, for people to read.
     pub learned: Vec<(String, Value)>,
     /// Entries for the run folder's JSON files, by file stem.
@@ -36,6 +38,7 @@ impl Journal {
         self.checks_at_apply.extend(later.checks_at_apply);
         self.target_windows.extend(later.target_windows);
         self.warnings.extend(later.warnings);
+        self.notes.extend(later.notes);
         self.learned.extend(later.learned);
         self.reports.extend(later.reports);
         self.profiles.extend(later.profiles);

@@ -45,6 +45,8 @@ pub struct Read {
 #[derive(Clone)]
 pub struct Signature {
     pub on: On,
+    /// What to try if it finds no column.
+    pub instead: Option<&'static str>,
     /// Its columns must hold numbers.
     pub takes_numbers: bool,
     /// The `name` option replaces the first one's template.
@@ -73,6 +75,7 @@ impl Signature {
     pub fn new(on: On) -> Self {
         Self {
             on,
+            instead: None,
             takes_numbers: false,
             makes: Vec::new(),
             keeps_source: true,

@@ -1,48 +1,64 @@
 //! Minimum redundancy, maximum relevance (Peng, Long and Ding, 2005).
 
-use super::discrete::Discrete;
+use super::choice::{Choice, Cut, Mark, rounded};
+use super::discrete::{Discrete, REPEATED_SHARE};
 use crate::stats::Stats;
 use crate::steps::prelude::*;
 
-/// How many candidates are brought up to date at a time, at least. It changes the work, never the result.
+/// How many candidates are brought up to date at a time, at least. It changes the work, never the picks.
 const BATCH: usize = 12;
 
+#[derive(Default)]
 struct Candidate {
     column: usize,
     /// Its mutual information with the first `compared` picks.
     redundancy: f64,
     compared: usize,
+    /// Of those, the one that it shares most with, and how much.
+    closest: (usize, f64),
 }
 
-/// The picks in order, each with the score at which it was picked, while `accept(picks so far, score)` holds.
+/// Each pick has the score at which it was picked.
 ///
 /// Redundancy only grows, so a score from some of the picks bounds the score from all of them. Candidates whose bound
-/// cannot win are never compared with the rest.
-pub async fn pick(
-    columns: &[(Discrete, f64)],
-    accept: impl Fn(usize, f64) -> bool,
-    stats: &Stats,
-) -> Result<Vec<(usize, f64)>> {
-    let mut candidates: Vec<_> =
-        (0..columns.len()).map(|column| Candidate { column, redundancy: 0.0, compared: 0 }).collect();
-    let mut picks: Vec<(usize, f64)> = Vec::new();
+/// cannot win are never compared with the rest, and so the losers have no score.
+pub async fn pick(columns: &[(Discrete, f64)], cut: &Cut<'_>, stats: &Stats) -> Result<Choice> {
+    let mut candidates: Vec<_> = (0..columns.len()).map(|column| Candidate { column, ..Default::default() }).collect();
+    let mut choice = Choice::new(columns.len());
+    let Choice { selected: picks, marks, .. } = &mut choice;
+    let bound = |one: &Candidate, picks: &[usize]| columns[one.column].1 - one.redundancy / picks.len().max(1) as f64;
     loop {
-        let bound = |one: &Candidate| columns[one.column].1 - one.redundancy / picks.len().max(1) as f64;
-        candidates.sort_by(|a, b| bound(b).total_cmp(&bound(a)).then(a.column.cmp(&b.column)));
-        let Some(best) = candidates.first().filter(|best| accept(picks.len(), bound(best))) else { return Ok(picks) };
+        candidates.sort_by(|a, b| bound(b, picks).total_cmp(&bound(a, picks)).then(a.column.cmp(&b.column)));
+        let passes = |best: &&Candidate| cut.threshold.is_none_or(|least| bound(best, picks) >= least);
+        let Some(best) = candidates.first().filter(passes).filter(|_| cut.k != Some(picks.len())) else { break };
+        if !cut.costs.allow(picks.iter().chain([&best.column])) {
+            marks[candidates.remove(0).column].why = cut.costs.refusal();
+            continue;
+        }
         if best.compared == picks.len() {
-            picks.push((best.column, bound(best)));
-            candidates.remove(0);
+            marks[best.column] = Mark::scored(bound(best, picks));
+            picks.push(candidates.remove(0).column);
             continue;
         }
         let stale =
             candidates.iter_mut().take(BATCH.max(columns.len() / 32)).take_while(|one| one.compared < picks.len());
         let compare = async |one: &mut Candidate| {
-            one.redundancy +=
-                columns[one.column].0.mutual_information(&columns[picks[one.compared].0].0, stats).await?;
+            let pick = picks[one.compared];
+            let shared = columns[one.column].0.mutual_information(&columns[pick].0, stats).await?;
+            if shared > one.closest.1 {
+                one.closest = (pick, shared);
+            }
+            one.redundancy += shared;
             one.compared += 1;
             Ok(())
         };
         in_order(stale.map(compare)).await?;
     }
+    for loser in &candidates {
+        let ((column, relevance), mark) = (&columns[loser.column], &mut marks[loser.column]);
+        mark.repeats = (loser.closest.1 > REPEATED_SHARE * column.entropy).then_some(loser.closest.0);
+        mark.why =
+            format!("its relevance is {}, and it scores at most {}", rounded(*relevance), rounded(bound(loser, picks)));
+    }
+    Ok(choice)
 }

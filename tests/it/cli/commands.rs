@@ -200,3 +200,13 @@ fn every_command_has_an_example_and_completes() {
         script.names(&[name]);
     }
 }
+
+#[test]
+fn the_terminal_says_why_each_column_went() {
+    let copies = "{derive: {columns: {twice: 2 * weight, level: '1'}}}";
+    let mill = project(&format!("[{copies}, decorrelate, {{select: {{method: variance, k: 1}}}}]"));
+    let reasons =
+        ["dropped `twice`: repeats `weight`; correlation 1", "dropped `level`: scores 0; not among the best 1"];
+    mill.call("run recipe.yaml", 0).names(&reasons);
+    assert_eq!(mill.json("run/selection.json")[0]["dropped"], json!({"level": "scores 0; not among the best 1"}));
+}

@@ -136,3 +136,14 @@ fn learned_features_and_maps_are_drawn() {
     assert_drawn(&seen, &["Multidimensional scaling", "t-SNE", "Locally linear embedding", "Spectral embedding"]);
     assert_drawn(&seen, &["Explained variance", "pc1", "pc2"]);
 }
+
+#[test]
+fn a_run_shows_selection_scores_and_both_baselines() {
+    let mill = Mill::new(&awkward());
+    let columns = format!("columns: [same, __proto__, {}]", json!(MARKUP));
+    mill.publish_run(&format!(
+        "target: weight\nsteps:\n- evaluate: {{{columns}}}\n- select: {{method: chi2, k: 1, {columns}}}"
+    ));
+    let Some(seen) = opened(&mill, 1300) else { return };
+    assert_drawn(&seen, &["Linear: weights", "Naive Bayes: weights", "Linear: residuals", "Scores by chi2"]);
+}

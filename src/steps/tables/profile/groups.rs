@@ -69,6 +69,16 @@ pub fn short(x: f64) -> String {
     }
 }
 
+/// The names of the bins between some cut points.
+pub fn intervals(ends: &[String]) -> impl Iterator<Item = String> {
+    (0..=ends.len()).map(|bin| match (bin.checked_sub(1).map(|before| &ends[before]), ends.get(bin)) {
+        (Some(low), Some(high)) => format!("[{low}, {high})"),
+        (None, Some(high)) => format!("< {high}"),
+        (Some(low), None) => format!("≥ {low}"),
+        (None, None) => "(present)".to_owned(),
+    })
+}
+
 impl Groups {
     fn new(rule: Rule, labels: impl IntoIterator<Item = String>) -> Self {
         Self { rule, list: labels.into_iter().map(|label| Group { label, ..Group::default() }).collect() }
@@ -85,13 +95,7 @@ impl Groups {
         let decile = |i: usize| sorted[i * sorted.len() / BINS].max(values[1]);
         let cuts = if values.len() < 2 { Vec::new() } else { (1..BINS).map(decile).dedup().collect_vec() };
         let ends: Vec<_> = cuts.iter().map(|&x| spelled(x)).try_collect()?;
-        let label = |bin: usize| match (bin.checked_sub(1).map(|before| &ends[before]), ends.get(bin)) {
-            (Some(low), Some(high)) => format!("[{low}, {high})"),
-            (None, Some(high)) => format!("< {high}"),
-            (Some(low), None) => format!("≥ {low}"),
-            (None, None) => "(present)".to_owned(),
-        };
-        Ok(Self::new(Rule::Cuts(cuts), (0..=ends.len()).map(label).chain(missing)))
+        Ok(Self::new(Rule::Cuts(cuts), intervals(&ends).chain(missing)))
     }
 
     /// The `most` most frequent levels, in value order.

@@ -15,7 +15,7 @@ use itertools::Itertools;
 pub use aim::{Aim, TargetProfile};
 pub use column::{ColumnProfile, Details, Level, Levels};
 pub use findings::{Finding, FindingKind, Severity, percent};
-pub use groups::{Comparison, Group, Groups, short};
+pub use groups::{Comparison, Group, Groups, intervals, short};
 pub use numbers::{Histogram, Numbers};
 pub use relations::Relations;
 pub use sample::Sampled;
