@@ -13,6 +13,7 @@ mod keys;
 mod level_index;
 mod numbers;
 mod portable;
+mod results;
 mod vector;
 
 use std::sync::Arc;
@@ -30,6 +31,7 @@ pub use keys::Keys;
 pub use level_index::LevelIndex;
 pub use numbers::{floats, is_number, map_numbers, nulled, number_array, present, to_numbers};
 pub use portable::Portable;
+pub use results::{results, results_type};
 pub use vector::{VectorBuilder, vector_field, vector_rows, vector_size, vector_type};
 
 use crate::Result;

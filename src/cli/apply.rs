@@ -15,6 +15,9 @@ pub struct Apply {
     /// A file, folder or glob. May be repeated.
     #[arg(long, value_name = "PATH", required = true)]
     input: Vec<PathBuf>,
+    /// Earlier rows for `lag` and `rolling` to look back on. They are not written. May be repeated.
+    #[arg(long, value_name = "PATH")]
+    history: Vec<PathBuf>,
     /// The folder to publish.
     #[arg(long, value_name = "FOLDER")]
     output: PathBuf,
@@ -31,7 +34,8 @@ pub struct Apply {
 impl Apply {
     pub fn execute(self) -> Result<(), Exit> {
         let tables = self.tables.into_iter().map(|(name, path)| (name, path.into())).collect();
-        let options = commands::ApplyOptions { tables, allow_training_rows: self.allow_training_rows };
+        let options =
+            commands::ApplyOptions { tables, allow_training_rows: self.allow_training_rows, history: self.history };
         self.running.execute(|runner| commands::apply(&self.run, &self.input, &self.output, &options, runner))
     }
 }

@@ -25,6 +25,8 @@ pub struct ApplyOptions {
     pub allow_training_rows: bool,
     /// The side tables, by name. A name may come with several paths.
     pub tables: Vec<(String, PathBuf)>,
+    /// Earlier rows, which feed windows and are not written.
+    pub history: Vec<PathBuf>,
 }
 
 fn replay(
@@ -47,12 +49,12 @@ fn replay(
 pub fn apply(run: &Path, input: &[PathBuf], output: &Path, options: &ApplyOptions, runner: &Runner) -> Result<Summary> {
     let (started, mut fitted) = (Instant::now(), Fitted::load(run)?);
     let tables: Vec<_> = options.tables.iter().map(|(_, path)| path.clone()).collect();
-    let publication = Publication::begin(output, Command::Apply, &[input, &tables, &[run.to_owned()]].concat())?;
+    let read = [input, &options.history, &tables, &[run.to_owned()]].concat();
+    let publication = Publication::begin(output, Command::Apply, &read)?;
     let of_tables = fitted.bind_tables(&options.tables, &runner.resources)?;
     fitted.require_tables()?;
     let graph = fitted.replay()?;
-    let dataset =
-        runner.open_with(input, || Dataset::open_as(input, &fitted.reading, &graph.wanted(), &runner.resources))?;
+    let dataset = runner.open_with(input, || graph.open(input, &options.history, &runner.resources))?;
     let guarded = fitted.folded && !options.allow_training_rows;
     let unguarded = if guarded { TrainedOn::refuse(run, dataset.files(), &runner.resources)? } else { None };
     let dataset = Arc::new(dataset);

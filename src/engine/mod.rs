@@ -4,11 +4,13 @@ mod cache;
 mod evaluator;
 mod exec;
 mod materialise;
+mod order;
 mod packed;
 mod pass;
 mod progress;
 mod remembered;
 mod scheduler;
+mod shares;
 
 use std::collections::HashMap;
 use std::sync::Arc;

@@ -21,9 +21,11 @@ use futures::{FutureExt, StreamExt};
 use indexmap::IndexMap;
 
 use super::cache::Cache;
+use super::materialise::Materialised;
+use super::order::Order;
 use super::pass::{Held, Pass};
-use super::{Progress, Workspace, exec, materialise};
-use crate::graph::{Definition, Node, NodeId};
+use super::{Progress, Workspace, exec};
+use crate::graph::{Definition, Node, NodeId, Window};
 use crate::io::input::Dataset;
 use crate::resources::{BLOCK_ROWS, Reservation, Resources};
 use crate::stats::{Answer, Request, Scanner, Stats};
@@ -69,6 +71,8 @@ pub struct Engine {
     /// The memory of `answers`.
     remembered: Reservation,
     windows: RefCell<HashMap<NodeId, Pending<()>>>,
+    /// By group and time.
+    orders: RefCell<HashMap<[NodeId; 2], Pending<Arc<Order>>>>,
     fills_cache: Cell<bool>,
 }
 
@@ -104,6 +108,7 @@ impl Engine {
             answers: RefCell::default(),
             remembered: resources.memory.reserve("remembered statistics"),
             windows: RefCell::default(),
+            orders: RefCell::default(),
             fills_cache: Cell::new(true),
         }))
     }
@@ -161,7 +166,7 @@ impl Engine {
         self.workspace.progress.stop(false);
         if result.is_err() {
             // Unfinished futures hold the engine.
-            drop((self.submitted.take(), self.answers.take(), self.windows.take()));
+            drop((self.submitted.take(), self.answers.take(), self.windows.take(), self.orders.take()));
         }
         result
     }
@@ -196,13 +201,23 @@ impl Engine {
         }
     }
 
+    async fn materialise(self: Rc<Self>, node: Node, window: Arc<dyn Window>) -> Result<()> {
+        let [group, time, ..] = node.inputs() else { return Err(Error::data("a window lacks its group or time")) };
+        let sort = || {
+            let (group, time, stats, workspace) =
+                (group.clone(), time.clone(), self.stats(), Arc::clone(&self.workspace));
+            async move { Order::new(&group, &time, &stats, &workspace).await.map(Arc::new) }.boxed_local().shared()
+        };
+        let order = self.orders.borrow_mut().entry([group.id(), time.id()]).or_insert_with(sort).clone();
+        let column = Materialised::new(&node, window.as_ref(), order.await?, &self.workspace)?;
+        self.workspace.windows.write().insert(node.id(), Arc::new(column));
+        Ok(())
+    }
+
     async fn answer(self: Rc<Self>, request: Request) -> Result<Answer> {
         for node in Node::walk(request.nodes().filter(|node| node.has_window())) {
-            if let Definition::Window(_) = node.definition() {
-                let start = || {
-                    let work = materialise::materialise(node.clone(), self.stats(), Arc::clone(&self.workspace));
-                    work.boxed_local().shared()
-                };
+            if let Definition::Window(window) = node.definition() {
+                let start = || Rc::clone(&self).materialise(node.clone(), Arc::clone(window)).boxed_local().shared();
                 let done = self.windows.borrow_mut().entry(node.id()).or_insert_with(start).clone();
                 done.await?;
             }

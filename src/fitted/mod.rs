@@ -4,6 +4,7 @@ pub mod changes;
 mod checks;
 mod features;
 mod format;
+mod history;
 pub mod lock;
 mod shares;
 mod side;
@@ -165,11 +166,13 @@ impl Replay<'_> {
 
     /// The output and the watches, less those of a target that `dataset` lacks.
     pub fn roots(&self, dataset: &Dataset) -> (Sink, Vec<Watched>) {
-        let present: HashSet<&str> = dataset.schema().fields().iter().map(|field| field.name().as_str()).collect();
+        let mut present: HashSet<&str> = dataset.schema().fields().iter().map(|field| field.name().as_str()).collect();
+        dataset.history().only.iter().for_each(|name| _ = present.remove(name.as_str()));
         let readable = |node: usize| {
             Node::walk([&self.nodes[node]]).into_iter().filter_map(Node::source_name).all(|name| present.contains(name))
         };
-        let rows = |node: Option<usize>| Rows(node.map(|node| self.nodes[node].clone()));
+        let rows =
+            |node: Option<usize>| Rows(node.map(|node| self.nodes[node].clone())).intersect(&history::applied(dataset));
         let outputs = self.fitted.outputs.iter().filter(|output| output.role != Role::Target || readable(output.node));
         let columns = outputs.map(|output| (output.field.clone(), self.nodes[output.node].clone())).collect();
         let watched = |watch: &StoredWatch| Watched {

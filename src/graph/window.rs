@@ -1,6 +1,7 @@
 //! Operations across rows.
 
 use std::any::Any;
+use std::ops::Range;
 
 use arrow::array::ArrayRef;
 
@@ -24,4 +25,26 @@ pub struct Sorted<'a> {
     /// The node's inputs after its group and time, as plain arrays.
     pub values: &'a [ArrayRef],
     pub tables: &'a [Constant],
+}
+
+impl Sorted<'_> {
+    pub fn groups(&self) -> impl Iterator<Item = Range<usize>> {
+        self.bounds.windows(2).map(|ends| ends[0]..ends[1])
+    }
+
+    /// For each row, the first of its group that is at most `ticks` earlier. For 0, that is the first of its instant.
+    pub fn first_within(&self, ticks: i64) -> Vec<u32> {
+        let (times, mut firsts) = (self.times, vec![0; self.times.len()]);
+        for group in self.groups() {
+            // A merge of the times with themselves, which has no branch to mispredict.
+            let (mut first, mut row) = (group.start, group.start);
+            while row < group.end {
+                let too_early = times[first] < times[row].saturating_sub(ticks);
+                firsts[row] = first as u32;
+                first += usize::from(too_early);
+                row += usize::from(!too_early);
+            }
+        }
+        firsts
+    }
 }

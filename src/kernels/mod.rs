@@ -24,3 +24,4 @@ pub mod models;
 pub mod simplex;
 pub mod tails;
 pub mod trees;
+pub mod trig;

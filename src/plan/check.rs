@@ -31,8 +31,8 @@ pub fn steps<'r>(
             signature.needs_target && (signature.may_drop || !signature.makes.is_empty())
         });
         let mut step = Planned {
-            keep_source: entry.keep_source.unwrap_or(signature.keeps_source),
             setting: Setting {
+                keep_source: entry.keep_source.unwrap_or(signature.keeps_source),
                 id: entry.id.clone(),
                 after_supervised: supervised.map(|setting| setting.id.clone()),
                 template: entry.template.clone(),
@@ -198,8 +198,9 @@ fn sketch_made(template: &str, make: &Make, source: Option<&Sketch>, id: &str) -
 fn advance(step: &mut Planned<'_>, shape: &mut Shape) -> Result<()> {
     let Setting { id, signature, template, .. } = &step.setting;
     let mut rewrite = None;
-    for (index, make) in signature.makes.iter().enumerate() {
-        let template = template.as_deref().filter(|_| index == 0).unwrap_or(&make.template);
+    for make in &signature.makes {
+        let template =
+            template.as_deref().filter(|_| make.template == signature.makes[0].template).unwrap_or(&make.template);
         if template == "{column}" && make.template == template {
             rewrite = Some(make);
         } else if placeholders(&make.template).iter().any(|key| key == "column") {
@@ -229,7 +230,7 @@ fn advance(step: &mut Planned<'_>, shape: &mut Shape) -> Result<()> {
             );
             sketch.touched_by.push(id.clone());
         }
-        let goes = rewrite.is_none() && !signature.makes.is_empty() && !step.keep_source;
+        let goes = rewrite.is_none() && !signature.makes.is_empty() && !step.setting.keep_source;
         let unsure = signature.may_drop && !(goes && step.setting.named)
             || goes && sketch.exact_name().and(sketch.kind).is_none();
         if unsure {

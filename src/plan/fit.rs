@@ -197,7 +197,7 @@ impl Planned<'_> {
 
         let mut trace = Trace { taken: taken.iter().map(|column| column.name.clone()).collect(), ..Trace::default() };
         for ((place, columns), journal) in groups.into_iter().zip(journals) {
-            let unwanted = if self.keep_source { &[] } else { columns };
+            let unwanted = if self.setting.keep_source { &[] } else { columns };
             let journal = journal.and_then(|journal| {
                 edits::apply(lane, journal.edits.clone(), unwanted, &[&[position], &place[..]].concat())?;
                 Ok(journal)

@@ -38,7 +38,6 @@ struct Planned<'r> {
     entry: &'r StepEntry,
     setting: Setting,
     picker: picker::Picker,
-    keep_source: bool,
     /// The columns that it may take and make.
     takes: Vec<Sketch>,
     makes: Vec<Sketch>,

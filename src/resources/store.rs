@@ -45,11 +45,14 @@ impl Store {
     }
 
     pub fn put(&self, array: ArrayRef) -> Result<Stored> {
+        self.keep(&array).map_or_else(|| self.spill(array), Ok)
+    }
+
+    /// Holds an array in memory, if there is room.
+    pub fn keep(&self, array: &ArrayRef) -> Option<Stored> {
         let bytes = array.get_array_memory_size();
-        if self.held.size() + bytes <= self.budget && self.held.try_grow(bytes) {
-            return Ok(Stored::Resident { array, bytes, held: Arc::clone(&self.held) });
-        }
-        self.spill(array)
+        let fits = self.held.size() + bytes <= self.budget && self.held.try_grow(bytes);
+        fits.then(|| Stored::Resident { array: Arc::clone(array), bytes, held: Arc::clone(&self.held) })
     }
 
     /// Writes an array to disk even if memory is free.

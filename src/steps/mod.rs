@@ -51,7 +51,12 @@ pub static REGISTRY: &[Registration] = &[
     table::<categories::cross::Cross>("cross"),
     column::<categories::group_stats::GroupStats>("group_stats"),
     // Time and place
+    column::<time::time_parts::TimeParts>("time_parts"),
+    table::<time::time_diff::TimeDiff>("time_diff"),
     table::<time::lag::Lag>("lag"),
+    table::<time::rolling::Rolling>("rolling"),
+    table::<time::geohash::Geohash>("geohash"),
+    table::<time::distance::Distance>("distance"),
     // Projections and learned features
     table::<learned::pca::Pca>("pca"),
     table::<learned::kernel::Kernel>("kernel"),

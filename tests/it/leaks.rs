@@ -41,6 +41,7 @@ fn every_other_way_to_the_target_is_a_recipe_error() {
         ("[target_encode: {fold_column: y}]", "is the target"),
         ("[lag: {columns: k, time: t, by: y}]", "is the target"),
         ("[lag: {columns: y, time: t}, lag: {columns: k, time: y_lag_1}]", "comes from the target"),
+        ("[lag: {columns: y, time: t}, rolling: {columns: y_lag_1, time: fold, window: 2}]", "another `time`"),
         ("[target_encode, bin: {columns: k_target}, target_encode]", "folded encoding"),
         ("[target_encode, lag: {columns: k_target, time: t}]", "folded encoding"),
         ("[lag: {columns: y, time: t}]\nsplit: {holdout: 0.5}", "held-out targets"),

@@ -23,4 +23,6 @@ mod statistics;
 mod step_reference;
 mod tables;
 mod tables_sql;
+mod time_place;
+mod windows;
 mod writer;

@@ -6,6 +6,7 @@ mod csv;
 mod cursor;
 mod files;
 mod format;
+mod history;
 pub mod limits;
 mod missing;
 mod names;
@@ -73,6 +74,7 @@ pub struct Dataset {
     segments: Vec<Segment>,
     warnings: Vec<String>,
     reading: Reading,
+    history: history::History,
 }
 
 /// A row group, and its place in the whole input.
@@ -161,7 +163,7 @@ impl Dataset {
         let files = tables.iter().map(file).collect();
         let warnings = limits::few_warnings(tables.iter_mut().flat_map(|table| table.warnings.drain(..)).collect());
         let schema = Arc::new(Schema::new(columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>()));
-        Self { schema, columns, files, tables, segments, warnings, reading }
+        Self { schema, columns, files, tables, segments, warnings, reading, history: Default::default() }
     }
 
     /// The columns with the types that they came with.

@@ -7,9 +7,12 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::Value;
 
-use super::{Check, Edit, Export, Journal, RowEdit, Signature, Target, TargetWindow, Watch, fill_template};
+use super::{
+    Check, Edit, Export, Journal, RowEdit, Signature, Target, TargetWindow, Watch, fill_template, tick_nanoseconds,
+};
+use crate::arrays::is_number;
 use crate::column::{Column, Kind, Role, RowSets, Table};
-use crate::graph::{Node, Taint, Window, ops};
+use crate::graph::{Definition, Node, Taint, Window, ops};
 use crate::io::side::SideTable;
 use crate::kernels::random::salted;
 use crate::stats::Stats;
@@ -44,6 +47,7 @@ pub struct Setting {
     pub template: Option<String>,
     /// `columns` gave exact names.
     pub named: bool,
+    pub keep_source: bool,
 }
 
 pub struct Fit<'a> {
@@ -112,6 +116,21 @@ impl<'a> Fit<'a> {
             return Err(Error::recipe("a window over a folded encoding would show rows their own targets"));
         }
         let (time, past_targets) = (self.key(time)?, values.iter().any(|node| node.taint().any()));
+        if !is_number(time.data_type()) && tick_nanoseconds(time.data_type()).is_none() {
+            let message = format!("`time` must hold dates, timestamps or numbers, not {}", time.data_type());
+            return Err(Error::recipe(message).in_option("time"));
+        }
+        let on_other_clock = |node: &Node| match (node.definition(), node.inputs()) {
+            (Definition::Window(_), [_, own_time, read @ ..]) => {
+                own_time.id() != time.id() && read.iter().any(|value| value.taint().any())
+            }
+            _ => false,
+        };
+        if Node::walk(&values).into_iter().any(on_other_clock) {
+            let message =
+                "it reads earlier targets that were ordered by another `time`, and so could show rows their own";
+            return Err(Error::recipe(message).in_option("time"));
+        }
         if past_targets {
             let by = by.iter().map(|name| Ok(self.key(name)?.id())).collect::<Result<_>>()?;
             self.journal.borrow_mut().target_windows.push(TargetWindow { time: time.id(), by });
@@ -169,6 +188,12 @@ impl<'a> Fit<'a> {
 
     pub fn drop(&self, column: &Column) {
         self.edit(Edit::Drop(column.name.clone()));
+    }
+
+    /// Follows `keep_source` for the columns that options other than `columns` name.
+    pub fn drop_unless_kept<'c>(&self, sources: impl IntoIterator<Item = &'c Column>) {
+        let unwanted = sources.into_iter().filter(|source| source.role == Role::Feature && !self.setting.keep_source);
+        unwanted.for_each(|source| self.drop(source));
     }
 
     pub fn edit(&self, edit: Edit) {

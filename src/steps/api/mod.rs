@@ -172,3 +172,8 @@ pub fn some_and_distinct<T: PartialEq>(option: &str, list: &[T]) -> Result<()> {
     };
     Err(crate::Error::recipe(format!("`{option}` {problem}")).in_option(option))
 }
+
+/// An option's choice as a recipe spells it, for names.
+pub fn word_for(choice: &impl serde::Serialize) -> String {
+    serde_json::json!(choice).as_str().unwrap_or_default().to_owned()
+}

@@ -23,7 +23,7 @@ use crate::mill::{Mill, column, joined, names, numbers, table, write_parquet};
 
 const ROWS: usize = 600;
 /// These read other rows, by design.
-const WINDOWS: &[&str] = &["lag"];
+const WINDOWS: &[&str] = &["lag", "rolling"];
 
 fn schema(step: &Registration) -> Value {
     (step.schema)(&mut schemars::SchemaGenerator::default()).to_value()
