@@ -56,6 +56,7 @@ fn main() {
     if let Some(folder) = &options.write_input {
         let snappy = || WriterProperties::builder().set_compression(Compression::SNAPPY).build();
         mill::write_parquet(&folder.join("in/rows.parquet"), &catch::catch(options.rows[0], 0), snappy());
+        std::fs::write(folder.join("vectors.txt"), catch::word_vectors()).unwrap();
         return mill::write_parquet(&folder.join("ports.parquet"), &catch::ports(), snappy());
     }
     let is_wanted = |name: &str| options.steps.is_empty() || options.steps.iter().any(|wanted| wanted == name);

@@ -15,6 +15,7 @@ mod numbers;
 mod portable;
 mod results;
 mod vector;
+mod words;
 
 use std::sync::Arc;
 
@@ -32,7 +33,8 @@ pub use level_index::LevelIndex;
 pub use numbers::{floats, is_number, map_numbers, nulled, number_array, present, to_numbers};
 pub use portable::Portable;
 pub use results::{results, results_type};
-pub use vector::{VectorBuilder, vector_field, vector_rows, vector_size, vector_type};
+pub use vector::{VectorBuilder, revalued, vector_field, vector_rows, vector_size, vector_type};
+pub use words::{TextBuilder, WordRows, WordsBuilder, list_array, text_rows, tokens_type, words_type};
 
 use crate::Result;
 use crate::kernels::simd;

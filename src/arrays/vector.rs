@@ -6,6 +6,7 @@ use arrow::array::{Array, ArrayRef, AsArray, Float32Array, Int32Array, ListArray
 use arrow::buffer::OffsetBuffer;
 use arrow::datatypes::{DataType, Field, FieldRef, Fields, Float32Type, Int32Type};
 
+use crate::kernels::runs::count_runs;
 use crate::{Error, Result};
 
 /// The key of a vector's size in its field's metadata.
@@ -43,6 +44,17 @@ pub fn vector_rows<'a>(array: &'a ArrayRef) -> impl Fn(usize) -> Option<(&'a [i3
     move |row| array.is_valid(row).then(|| (&all_indices[span(indices, row)], &all_values[span(values, row)]))
 }
 
+/// A block from a [`VectorBuilder`] with other values, which `row` appends, given a row's indices and old values.
+#[inline]
+pub fn revalued(array: &ArrayRef, mut row: impl FnMut(&[i32], &[f32], &mut Vec<f32>)) -> Result<ArrayRef> {
+    let (indices, old) = (array.as_struct().column(0), array.as_struct().column(1).as_list::<i32>());
+    let mut values = Vec::with_capacity(old.values().len());
+    (0..array.len()).filter_map(vector_rows(array)).for_each(|(indices, old)| row(indices, old, &mut values));
+    let (values, nulls) = (Arc::new(Float32Array::from(values)), array.nulls().cloned());
+    let values = ListArray::try_new(item(DataType::Float32), old.offsets().clone(), values, nulls.clone())?;
+    Ok(Arc::new(StructArray::try_new(parts(), vec![Arc::clone(indices), Arc::new(values)], nulls)?))
+}
+
 /// Builds a block of vectors: push a row's entries by ascending index, then end the row.
 pub struct VectorBuilder {
     ends: Vec<i32>,
@@ -65,11 +77,10 @@ impl VectorBuilder {
         self.values.push(value);
     }
 
-    /// Pushes how often each index occurs. It sorts them.
+    /// Pushes how often each index occurs. It may reorder them.
     #[inline]
     pub fn push_counts(&mut self, indices: &mut [i32]) {
-        indices.sort_unstable();
-        indices.chunk_by(|a, b| a == b).for_each(|run| self.push(run[0], run.len() as f32));
+        count_runs(indices, &mut self.indices, &mut self.values);
     }
 
     /// The entries of the row that is being built, for weighting them.

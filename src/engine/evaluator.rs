@@ -64,7 +64,8 @@ impl<'a> Evaluator<'a> {
     fn add(&mut self, node: &Node) -> usize {
         let window = node.has_window().then(|| self.workspace.windows.read().get(&node.id()).cloned()).flatten();
         let inputs = if window.is_some() { &[] } else { node.inputs() };
-        let inputs = inputs.iter().map(|input| self.want_for(input, !is_decoded_number(node))).collect();
+        let stores_inputs = !is_decoded_number(node) && !node.stands_in_for_input();
+        let inputs = inputs.iter().map(|input| self.want_for(input, stores_inputs)).collect();
         let worth_caching =
             node.source_name().is_some() || is_decoded_number(node) || node.op().is_some_and(|op| op.worth_caching());
         self.slots.push(Slot {

@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use arrow::array::AsArray;
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
@@ -53,6 +54,9 @@ impl Replay<'_> {
             if let Some(transform) = transform.filter(|_| output.role == Role::Target) {
                 entry["transform"] = json!(transform);
                 entry["inverse"] = if transform == TargetTransform::Log1p { "expm1" } else { "exp" }.into();
+            }
+            if let Some(terms) = self.nodes[output.node].terms() {
+                entry["terms"] = terms.as_string::<i32>().iter().collect();
             }
             entry
         };

@@ -60,7 +60,8 @@ impl Gauges {
             let codes =
                 levels.get(name).map(|&node| Codes { node: node.clone(), size: node.tables()[0].array().len() + 2 });
             let present = known.and_then(|known| known_present(source, known));
-            gauges.conditions.extend(present.is_none().then(|| presence(source, codes.as_ref(), &computed)));
+            let counted = || presence(stand_in(source, &nodes), codes.as_ref(), &computed);
+            gauges.conditions.extend(present.is_none().then(counted));
             gauges.conditions.extend(codes.as_ref().map(|codes| codes.within(codes.size - 1..codes.size)));
             gauges.columns.push(Gauge { column: name.to_owned(), present, has_levels: codes.is_some() });
         }
@@ -83,6 +84,15 @@ impl Gauges {
 fn known_present(source: &Node, known: &Stats) -> Option<u64> {
     let counted = known.count_present(source).now_or_never()?.ok();
     counted.or_else(|| known.levels(source).now_or_never()?.ok().map(|all| all.rows - u64::from(all.missing)))
+}
+
+/// What the cache holds in place of a column of text.
+fn stand_in<'a>(column: &'a Node, nodes: &[&'a Node]) -> &'a Node {
+    if column.data_type().is_primitive() {
+        return column;
+    }
+    let next = nodes.iter().find(|node| node.stands_in_for_input() && node.inputs()[0].id() == column.id());
+    next.map_or(column, |next| stand_in(next, nodes))
 }
 
 /// Codes and numbers stay in the cache in place of their source, so asking them spares a second decode.

@@ -202,6 +202,16 @@ impl Node {
         (self.op()? as &dyn Any).downcast_ref()
     }
 
+    /// See [`Op::stands_in_for_input`].
+    pub fn stands_in_for_input(&self) -> bool {
+        self.op().is_some_and(Op::stands_in_for_input)
+    }
+
+    /// The names of its vectors' entries, if they have any.
+    pub fn terms(&self) -> Option<arrow::array::ArrayRef> {
+        self.op()?.terms(self)
+    }
+
     /// Every node that `roots` rest on, once, each after its inputs.
     pub fn walk<'a>(roots: impl IntoIterator<Item = &'a Node>) -> Vec<&'a Node> {
         fn visit<'a>(node: &'a Node, seen: &mut HashSet<NodeId>, order: &mut Vec<&'a Node>) {

@@ -6,7 +6,7 @@ use arrow::array::ArrayRef;
 use arrow::buffer::BooleanBuffer;
 use arrow::datatypes::DataType;
 
-use super::Constant;
+use super::{Constant, Node};
 use crate::Result;
 use crate::arrays::{self, Memo};
 
@@ -20,7 +20,17 @@ pub trait Op: Any + Send + Sync {
 
     /// Whether the result is worth keeping between passes: it is small, or slow to compute.
     fn worth_caching(&self) -> bool {
+        self.stands_in_for_input()
+    }
+
+    /// Whether the result is kept between passes in place of its only input, and is missing just where that is.
+    fn stands_in_for_input(&self) -> bool {
         false
+    }
+
+    /// Strings that name the entries of the vectors that `node`, which has this operation, gives.
+    fn terms(&self, _node: &Node) -> Option<ArrayRef> {
+        None
     }
 
     /// Lets quantiles of the result follow from those of its only input.
@@ -64,7 +74,7 @@ pub struct Eval<'a> {
 }
 
 impl<'a> Eval<'a> {
-    /// An input that was built with [`Node::number`](super::Node::number) or [`Node::numbers`](super::Node::numbers).
+    /// An input that was built with [`Node::number`] or [`Node::numbers`].
     pub fn floats(&self, input: usize) -> &'a [f64] {
         arrays::floats(&self.inputs[input])
     }

@@ -4,3 +4,4 @@ pub mod input;
 pub mod output;
 pub mod publish;
 pub mod side;
+pub mod word_vectors;

@@ -37,6 +37,7 @@ pub fn steps<'r>(
                 after_supervised: supervised.map(|setting| setting.id.clone()),
                 template: entry.template.clone(),
                 named: matches!(entry.columns, Some(Selector::Names(_))),
+                folder: entry.at.folder(),
                 signature,
             },
             picker: Picker::Nothing,

@@ -227,6 +227,11 @@ impl Locator {
         Some(self.0.as_ref()?.find(path).at.place())
     }
 
+    /// That of the file that it was written in.
+    pub fn folder(&self) -> PathBuf {
+        self.0.as_ref().map(|node| node.at.source.folder().to_owned()).unwrap_or_default()
+    }
+
     /// Gives each problem that has no place that of its `option`.
     pub fn locate(&self, mut error: Error) -> Error {
         for problem in error.problems.iter_mut().filter(|problem| problem.place.is_none()) {

@@ -6,6 +6,7 @@ mod condensed;
 mod counts;
 mod distinct;
 mod groups;
+mod items;
 mod levels;
 mod moments;
 mod order;
@@ -16,6 +17,8 @@ mod spread;
 mod statistic;
 mod sums;
 mod tree;
+mod vectors;
+mod words;
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -31,6 +34,7 @@ pub use resident::Resident;
 pub(crate) use statistic::statistic;
 pub use statistic::{Answer, AnyStatistic, Block, Erased, Partial, Request, Statistic};
 pub use tree::Tree;
+pub use words::{Frequency, Vocabulary};
 
 use crate::graph::{Node, Rows};
 use crate::resources::{BLOCK_ROWS, Resources};

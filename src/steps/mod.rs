@@ -7,6 +7,7 @@ mod learned;
 mod numbers;
 mod selection;
 mod tables;
+mod text;
 mod time;
 
 pub use api::*;
@@ -57,6 +58,10 @@ pub static REGISTRY: &[Registration] = &[
     table::<time::rolling::Rolling>("rolling"),
     table::<time::geohash::Geohash>("geohash"),
     table::<time::distance::Distance>("distance"),
+    // Text
+    column::<text::tokenize::Tokenize>("tokenize"),
+    column::<text::vectorize::Vectorize>("vectorize"),
+    table::<text::word2vec::Word2Vec>("word2vec"),
     // Projections and learned features
     table::<learned::pca::Pca>("pca"),
     table::<learned::kernel::Kernel>("kernel"),

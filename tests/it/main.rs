@@ -25,4 +25,5 @@ mod tables;
 mod tables_sql;
 mod time_place;
 mod windows;
+mod text;
 mod writer;

@@ -2,6 +2,7 @@
 
 mod coded;
 mod pages;
+mod vectors;
 
 use std::fs::File;
 use std::io::BufWriter;
@@ -105,6 +106,13 @@ impl PartWriter {
                 && let Some((bytes, chunk)) = pages::encode(&blocks, field.data_type(), &own[0].1)?
             {
                 group.append_column(&bytes, chunk).map_err(failed)?;
+                continue;
+            }
+            if self.codec.is_none() && vectors::suits(&blocks, field.data_type()) {
+                for (part, (_, leaf)) in own.iter().enumerate() {
+                    let (bytes, chunk) = vectors::encode(&blocks, part, leaf)?;
+                    group.append_column(&bytes, chunk).map_err(failed)?;
+                }
                 continue;
             }
             for block in &blocks {

@@ -116,13 +116,16 @@ fn data_page(block: &ArrayRef, encoding: Encoding, values: impl FnOnce(&ArrayRef
 }
 
 /// Starts a run of Parquet's hybrid encoding: `length` groups of 8 packed values, or that many repeats of one.
-fn run_header(length: usize, packed: bool, out: &mut Vec<u8>) {
-    let mut header = length << 1 | usize::from(packed);
-    while header >= 0x80 {
-        out.push(header as u8 | 0x80);
-        header >>= 7;
+pub(super) fn run_header(length: usize, packed: bool, out: &mut Vec<u8>) {
+    varint(length << 1 | usize::from(packed), out);
+}
+
+pub(super) fn varint(mut value: usize, out: &mut Vec<u8>) {
+    while value >= 0x80 {
+        out.push(value as u8 | 0x80);
+        value >>= 7;
     }
-    out.push(header as u8);
+    out.push(value as u8);
 }
 
 fn pack_keys(keys: &[i32], width: u8, out: &mut Vec<u8>) {
@@ -151,7 +154,7 @@ fn snappy(bytes: &[u8]) -> Result<Vec<u8>> {
 }
 
 /// `bytes` is about the size of the pages.
-fn assemble(
+pub(super) fn assemble(
     pages: impl Iterator<Item = Result<Page>>,
     bytes: usize,
     column: &ColumnDescPtr,
@@ -169,7 +172,8 @@ fn assemble(
             compress = Some(
                 (is_data || 2 * size > bytes) && (snappy(sample)?.len() as f64) < WORTHWHILE * sample.len() as f64,
             );
-            encodings.extend((!is_data).then_some(Encoding::RLE_DICTIONARY));
+            let used = if is_data { page.encoding() } else { Encoding::RLE_DICTIONARY };
+            encodings.extend((used != Encoding::PLAIN).then_some(used));
         }
         if let (Some(true), Page::DataPage { buf, .. } | Page::DictionaryPage { buf, .. }) = (compress, &mut page) {
             *buf = snappy(buf)?.into();

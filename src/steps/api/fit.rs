@@ -1,6 +1,7 @@
 //! A step's view of the run while it fits, and its way of changing the table.
 
 use std::cell::RefCell;
+use std::path::{Path, PathBuf};
 
 use arrow::datatypes::DataType;
 use indexmap::IndexMap;
@@ -48,6 +49,8 @@ pub struct Setting {
     /// `columns` gave exact names.
     pub named: bool,
     pub keep_source: bool,
+    /// That of the file that it was written in.
+    pub folder: PathBuf,
 }
 
 pub struct Fit<'a> {
@@ -79,6 +82,11 @@ impl<'a> Fit<'a> {
 
     pub fn target(&self) -> Result<&'a Target> {
         self.shared.target.as_ref().ok_or_else(|| Error::recipe("it needs a `target` in the recipe"))
+    }
+
+    /// Where a path among the step's options leads.
+    pub fn path(&self, written: &Path) -> PathBuf {
+        self.setting.folder.join(written)
     }
 
     /// A seed for one random purpose of this step.

@@ -13,6 +13,6 @@ pub mod hierarchy;
 pub mod one_hot;
 pub mod ordinal;
 mod sparse;
-mod spelling;
+pub mod spelling;
 pub mod target_encode;
 pub mod woe;

@@ -76,8 +76,15 @@ pub fn ports() -> RecordBatch {
     table([("port", names), ("berths", ints((0..350).map(|port| 2 + port % 23)))])
 }
 
+/// In word2vec's text format, for all words but the first.
+pub fn word_vectors() -> String {
+    let line = |(salt, word)| format!("{word} {} {} {}\n", uniform(salt, 1), uniform(salt, 2), uniform(salt, 3));
+    format!("{} 3\n{}", WORDS.len() - 1, (0..).zip(&WORDS[1..]).map(line).collect::<String>())
+}
+
 pub fn mill(rows: &RecordBatch) -> Mill {
     let mill = Mill::new(rows);
     mill.write("ports.parquet", &ports());
+    std::fs::write(mill.path("vectors.txt"), word_vectors()).unwrap();
     mill
 }

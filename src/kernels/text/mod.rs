@@ -1,0 +1,7 @@
+//! Kernels on text, and on words as integer codes.
+
+mod grams;
+mod split;
+
+pub use grams::{Edges, NO_WORD, Walk};
+pub use split::{Splitter, is_han};
