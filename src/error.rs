@@ -149,6 +149,12 @@ impl From<Error> for DataFusionError {
     }
 }
 
+/// As in "1 row" and "25 rows", for a noun whose plural ends in a plain s.
+pub fn counted(count: impl Display, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
 /// "; did you mean `a` or `b`?" for the closest of `known`, or nothing if there are none.
 pub fn nearest<S: AsRef<str>>(wanted: &str, known: impl IntoIterator<Item = S>) -> String {
     let wanted = wanted.to_lowercase();

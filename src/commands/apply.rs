@@ -13,7 +13,7 @@ use super::{Runner, Summary, manifest};
 use crate::Result;
 use crate::fitted::trained_on::TrainedOn;
 use crate::fitted::{Fitted, Gauges, Replay, Shares};
-use crate::io::input::Dataset;
+use crate::io::input::{Dataset, Wanted};
 use crate::io::publish::{Command, Publication};
 use crate::steps::Check;
 use crate::transform::{Destination, Written, transform};
@@ -39,7 +39,8 @@ fn replay(
     runner.progress.begin("writing");
     engine.begin_last_passes();
     let failed = engine.drive(Check::judge_all(&replay.checks(dataset), &engine.stats()))?;
-    let gauges = Gauges::new(sink.nodes(), None);
+    // Only a manifest shows the shares.
+    let gauges = Gauges::new(sink.nodes().filter(|_| matches!(to, Destination::Files { .. })), None);
     let (written, faults) = engine.drive(transform(&engine.stats(), &[sink], &watches, &gauges.conditions, to))?;
     let shares = gauges.shares(&written[0].counts, written[0].rows);
     Ok((written, [dataset.warnings(), failed, faults].concat(), shares))
@@ -91,7 +92,18 @@ pub fn apply_batches(
 ) -> Result<(Written, Vec<String>)> {
     fitted.require_tables()?;
     let graph = fitted.replay()?;
-    let dataset = Arc::new(Dataset::from_batches_as(schema, batches, &fitted.reading, &graph.wanted())?);
-    let (mut written, warnings, _) = replay(&graph, &dataset, Destination::Memory, runner)?;
+    replay_batches(&graph, &graph.wanted(), schema, batches, runner)
+}
+
+/// Likewise, for a caller that keeps the graph and its wanted columns between calls.
+pub fn replay_batches(
+    graph: &Replay<'_>,
+    wanted: &[Wanted],
+    schema: SchemaRef,
+    batches: Vec<RecordBatch>,
+    runner: &Runner,
+) -> Result<(Written, Vec<String>)> {
+    let dataset = Arc::new(Dataset::from_batches_as(schema, batches, &graph.fitted.reading, wanted)?);
+    let (mut written, warnings, _) = replay(graph, &dataset, Destination::Memory, runner)?;
     Ok((written.remove(0), warnings))
 }

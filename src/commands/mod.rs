@@ -17,7 +17,7 @@ use std::time::Instant;
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 
-pub use apply::{ApplyOptions, apply, apply_batches};
+pub use apply::{ApplyOptions, apply, apply_batches, replay_batches};
 pub use diff::diff;
 pub use explain::explain;
 pub use init::{Model, init, write_example};
@@ -44,6 +44,10 @@ pub struct Runner {
 }
 
 impl Runner {
+    pub fn new(resources: Resources) -> Self {
+        Self { resources, progress: Arc::default(), placement: Placement::default(), skip_if_empty: false }
+    }
+
     fn open(&self, input: &InputSpec) -> Result<Arc<Dataset>> {
         self.open_with(&input.paths, || Dataset::open(input, &self.resources)).map(Arc::new)
     }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use super::{Runner, Summary, manifest};
+use crate::error::counted;
 use crate::fitted::trained_on::{self, TrainedOn};
 use crate::fitted::{Fitted, Gauges};
 use crate::graph::{Node, Rows, ops};
@@ -118,17 +119,16 @@ pub fn run(recipe: &Recipe, runner: &Runner) -> Result<Summary> {
 fn notes(dataset: &Dataset, fitting: &Fitting, written: &[Written]) -> Vec<String> {
     let width = fitting.steps.iter().map(|step| step.id.len()).fold("features".len(), usize::max);
     let mut columns = dataset.schema().fields().len();
-    let mut notes = vec![format!("{:width$}  {} rows, {columns} columns", "input", dataset.rows())];
+    let size = |name: &str, rows: u64, columns: usize| {
+        format!("{name:width$}  {}, {}", counted(rows, "row"), counted(columns, "column"))
+    };
+    let mut notes = vec![size("input", dataset.rows() as u64, columns)];
     for (step, told) in fitting.steps.iter().zip(&fitting.notes) {
         let change = if step.columns == columns { String::new() } else { format!("{columns} -> ") };
-        notes.push(format!("{:width$}  {change}{} columns", step.id, step.columns));
+        notes.push(format!("{:width$}  {change}{}", step.id, counted(step.columns, "column")));
         notes.extend(told.iter().map(|line| format!("{:width$}    {line}", "")));
         columns = step.columns;
     }
-    notes.extend(
-        written
-            .iter()
-            .map(|sink| format!("{:width$}  {} rows, {} columns", sink.folder, sink.rows, sink.digests.len())),
-    );
+    notes.extend(written.iter().map(|sink| size(sink.folder, sink.rows, sink.digests.len())));
     notes
 }

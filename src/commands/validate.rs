@@ -9,7 +9,9 @@ use crate::{Error, Result};
 /// Reports every error at once: from the JSON Schema and, `with_data`, from the input's schema.
 pub fn validate(PartialRecipe { recipe, error }: PartialRecipe, with_data: bool, runner: &Runner) -> Result<()> {
     let against_data = |recipe: &Recipe| {
-        Plan::new(recipe, &Dataset::open(&recipe.input, &runner.resources)?, &runner.resources).map(drop)
+        let plan = Plan::new(recipe, &Dataset::open(&recipe.input, &runner.resources)?, &runner.resources)?;
+        // A broken recipe is cut short, and its later steps may drop the columns.
+        Error::all(plan.read_faults.into_iter().filter(|_| error.is_none()))
     };
     let columns = recipe.filter(|_| with_data).and_then(|recipe| against_data(&recipe).err());
     Error::all(error.into_iter().chain(columns))

@@ -19,6 +19,7 @@ use futures::future::{LocalBoxFuture, Shared, poll_fn};
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use indexmap::IndexMap;
+use tokio::runtime::Builder;
 
 use super::cache::Cache;
 use super::materialise::Materialised;
@@ -97,7 +98,9 @@ impl Engine {
             progress,
         });
         let environment = RuntimeEnvBuilder::new().with_memory_pool(Arc::clone(resources.memory.pool())).build_arc()?;
-        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        // For one block, starting a thread would take longer than the work.
+        let inline = resources.threads == 1 && workspace.dataset.rows() <= BLOCK_ROWS;
+        let mut runtime = if inline { Builder::new_current_thread() } else { Builder::new_multi_thread() };
         let runtime = runtime.worker_threads(resources.threads).thread_stack_size(16 << 20).build();
         Ok(Rc::new(Self {
             workspace,

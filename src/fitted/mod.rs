@@ -82,7 +82,7 @@ struct StoredWatch {
 
 /// The graph of a [`Fitted`], ready to run.
 pub struct Replay<'a> {
-    fitted: &'a Fitted,
+    pub fitted: &'a Fitted,
     pub nodes: Vec<Node>,
 }
 
@@ -131,6 +131,11 @@ impl Fitted {
 
     pub fn replay(&self) -> Result<Replay<'_>> {
         Ok(Replay { fitted: self, nodes: Flat::new(self.nodes.clone(), self.tables.clone()).build()? })
+    }
+
+    /// From the nodes of an earlier [`Self::replay`].
+    pub fn replay_again(&self, nodes: Vec<Node>) -> Replay<'_> {
+        Replay { fitted: self, nodes }
     }
 }
 

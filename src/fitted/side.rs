@@ -29,13 +29,24 @@ pub fn set_aside(tables: &mut [Constant], readings: &IndexMap<String, Reading>) 
     for (position, table) in tables.iter_mut().enumerate() {
         if let Some(origin) = table.origin() {
             sides[&origin.table].columns.insert(origin.column.clone(), position);
-            *table = Constant::new(new_empty_array(table.array().data_type()));
+            empty(table);
         }
     }
     sides
 }
 
+fn empty(table: &mut Constant) {
+    *table = Constant::new(new_empty_array(table.array().data_type()));
+}
+
 impl Fitted {
+    /// As it was before any [`Self::bind_tables`].
+    pub fn without_side_tables(&self) -> Self {
+        let mut fitted = self.clone();
+        fitted.tables.iter_mut().filter(|table| table.origin().is_some()).for_each(empty);
+        fitted
+    }
+
     /// The side tables that it still needs.
     pub fn lacking_tables(&self) -> impl Iterator<Item = &String> {
         let is_lacking = |&position: &usize| self.tables.get(position).is_none_or(|table| table.origin().is_none());

@@ -6,6 +6,7 @@ use glob::Pattern;
 use indexmap::IndexMap;
 
 use super::picker::Picker;
+use super::unreadable::Unreadable;
 use super::{Planned, edits, split};
 use crate::column::{Presence, Role, Selector, Shape, Sketch, require_number};
 use crate::error::nearest;
@@ -18,6 +19,7 @@ pub fn steps<'r>(
     recipe: &'r Recipe,
     tables: &IndexMap<String, SideTable>,
     shape: &mut Shape,
+    unreadable: &mut Unreadable,
     errors: &mut Vec<Error>,
 ) -> Vec<Planned<'r>> {
     let (source, mut split_checked) = (shape.clone(), false);
@@ -49,6 +51,7 @@ pub fn steps<'r>(
         pick(&mut step, shape, &mut own);
         let sure = step.takes.iter().filter(|sketch| step.setting.named || sketch.presence == Presence::Certain);
         own.extend(edits::check_width(&entry.step, sure.count()).err());
+        unreadable.meet(&step, shape);
         own.extend(advance(&mut step, shape).err());
         if let Some(name) = &step.setting.signature.side_table {
             let unknown = || format!("there is no `{name}` under `tables`{}", nearest(name, recipe.tables.keys()));

@@ -76,7 +76,7 @@ impl Description {
     /// `plans` has the DataFusion plan of each pass, and then of the one that writes the output.
     pub fn text(&self, rows: usize, plans: &[String]) -> String {
         let mut lines = vec![
-            format!("{}: {rows} rows of {}", self.name, list(&self.input)),
+            format!("{}: {} of {}", self.name, crate::error::counted(rows, "row"), list(&self.input)),
             "\nSteps (? is known after fit)".to_owned(),
         ];
         for step in &self.steps {

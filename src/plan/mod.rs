@@ -7,6 +7,7 @@ mod fit;
 mod picker;
 mod source;
 mod split;
+mod unreadable;
 
 pub use describe::{Description, describe};
 pub use fit::{Effect, Fitting, StepRecord};
@@ -32,6 +33,8 @@ pub struct Plan<'r> {
     steps: Vec<Planned<'r>>,
     /// What is known of the output.
     shape: Shape,
+    /// Why reading the columns that it needs will fail.
+    pub read_faults: Vec<Error>,
 }
 
 struct Planned<'r> {
@@ -50,9 +53,11 @@ impl<'r> Plan<'r> {
         let (source, target, source_journal) = source::bind(recipe, dataset, &mut errors);
         let mut shape = Shape { columns: source.columns.iter().map(Sketch::from).collect() };
         let tables = source::side_tables(recipe, resources)?;
-        let steps = check::steps(recipe, &tables, &mut shape, &mut errors);
+        let mut unreadable = unreadable::Unreadable::of(dataset);
+        let steps = check::steps(recipe, &tables, &mut shape, &mut unreadable, &mut errors);
         Error::all(errors)?;
-        Ok(Self { recipe, source, source_journal, target, tables, steps, shape })
+        let read_faults = unreadable.faults(&shape).collect();
+        Ok(Self { recipe, source, source_journal, target, tables, steps, shape, read_faults })
     }
 }
 

@@ -37,7 +37,10 @@ impl Memory {
     }
 
     pub fn add_cache(&self, cache: Weak<dyn Evict>) {
-        self.caches.lock().push(cache);
+        let mut caches = self.caches.lock();
+        // A library's caller keeps one pool for any number of calls.
+        caches.retain(|earlier| earlier.strong_count() > 0);
+        caches.push(cache);
     }
 
     /// An empty reservation. `purpose` completes "not enough memory for ...".

@@ -15,7 +15,7 @@ use crate::graph::Node;
 use crate::{Error, Result};
 
 /// Completes "3 values of `x` (such as ...)" in a watch on an expression's node.
-pub const FAULT: &str = "cannot be computed; guard them with CASE or TRY_CAST, or compute in floats";
+pub const FAULT: &str = "cannot be computed; guard the expression with CASE or TRY_CAST, or compute in floats";
 
 /// One SQL expression that parses, and uses nothing but its own row.
 pub struct Expression {

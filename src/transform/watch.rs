@@ -10,6 +10,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::arrays::{mask_array, spell};
+use crate::error::counted;
 use crate::graph::ops::Lookup;
 use crate::graph::{Definition, Eval, Node, Op, Rows};
 use crate::stats::{Block, Statistic, Stats, in_order, statistic};
@@ -63,9 +64,18 @@ impl Watched {
         let examples =
             found.iter().flat_map(|span| &span.1).unique().take(EXAMPLES).map(|value| format!("`{value}`")).join(", ");
         let examples = if examples.is_empty() { examples } else { format!(" (such as {examples})") };
-        let message = format!("{}: {count} values of `{}`{examples} {}", self.step, self.column, self.problem);
+        let problem = if count == 1 { of_one(&self.problem) } else { self.problem.clone() };
+        let message = format!("{}: {} of `{}`{examples} {problem}", self.step, counted(count, "value"), self.column);
         if self.fatal { Err(Error::data(message)) } else { Ok(Some(message)) }
     }
+}
+
+/// A problem is worded for several values. Its verbs are these, or have one form for both.
+fn of_one(problem: &str) -> String {
+    const SINGULAR: [(&str, &str); 5] =
+        [("are", "is"), ("were", "was"), ("have", "has"), ("do", "does"), ("lie", "lies")];
+    let (verb, rest) = problem.split_once(' ').unwrap_or((problem, ""));
+    SINGULAR.iter().find(|(plural, _)| *plural == verb).map_or(problem.to_owned(), |(_, verb)| format!("{verb} {rest}"))
 }
 
 #[derive(Serialize, Deserialize)]

@@ -65,7 +65,7 @@ fn cast_loses_nothing_and_a_filter_protects_it() {
     let mill = Mill::new(&table([("s", words), ("x", floats([-0.0, 1.0, NULL, 1.0, 2.5]))]));
     for (column, to, says) in [("s", "int", "`twelve`"), ("x", "int", "`2.5`"), ("x", "bool", "`2.5`")] {
         let refusal = mill.refusal(&format!("steps:\n- cast: {{columns: {{{column}: {to}}}}}"));
-        assert_says(refusal, ErrorKind::Data, &format!("cast: 1 values of `{column}` (such as {says})"));
+        assert_says(refusal, ErrorKind::Data, &format!("cast: 1 value of `{column}` (such as {says})"));
     }
     let got = mill.features("steps:\n- filter: {where: x IS DISTINCT FROM 2.5}\n- cast: {columns: {s: int, x: bool}}");
     assert_eq!([strings(&got, "s"), strings(&got, "x")], [["7", "2", "", ""], ["false", "true", "", "true"]]);
@@ -111,7 +111,7 @@ fn apply_is_given_each_side_table_that_the_output_needs() {
     assert_eq!(strings(&mill.apply(&fit.fitted, &rows).unwrap(), "v"), ["new", ""]);
     mill.write("side.parquet", &table([("k", texts(["a", "a"])), ("v", texts(["1", "2"]))]));
     for error in [mill.apply(&fit.fitted, &rows).unwrap_err(), mill.refusal(recipe)] {
-        assert_says(error, ErrorKind::Data, "join: the table `side` repeats 1 values of `k` (such as `a`)");
+        assert_says(error, ErrorKind::Data, "join: the table `side` repeats 1 value of `k` (such as `a`)");
     }
     assert_says(mill.refusal(&recipe.replace("table: side", "table: sid")), ErrorKind::Recipe, "did you mean `side`");
 }
@@ -124,10 +124,10 @@ fn a_broken_rule_is_named_with_counts_and_examples_at_run_and_at_apply() {
     for (rule, says) in [
         ("not_null: true", "is missing in 1 of 4 rows (first in row 2)"),
         ("max_missing: 0.2", "is missing in 1 of 4 rows"),
-        ("unique: true", "must be unique, but 1 of its values repeat an earlier one (such as `9.0`)"),
-        ("min: 1", "has 1 values below the `min` of 1 (such as `-1.0`)"),
+        ("unique: true", "must be unique, but has 1 repeat of an earlier value (such as `9.0`)"),
+        ("min: 1", "has 1 value below the `min` of 1 (such as `-1.0`)"),
         ("max: 4", "has 2 values above the `max` of 4 (such as `9.0`)"),
-        ("allowed: [1, 1.0, 2, 3, 4]", "has 3 values that are not `allowed` (such as `-1.0`, `9.0`)"),
+        ("allowed: [1, 1.0, 2, 3, 4]", "has 3 values outside `allowed` (such as `-1.0`, `9.0`)"),
         ("agrees_with: {column: audit, share: 1}", "differs from `audit` in 3 of 3 rows"),
     ] {
         // The checked column is a root of its own.

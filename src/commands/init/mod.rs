@@ -14,6 +14,7 @@ pub use self::example::write_example;
 use super::{Runner, Summary, examine};
 use crate::arrays::is_number;
 use crate::column::Role;
+use crate::error::counted;
 use crate::fitted::state::digest_of;
 use crate::io::input::InputSpec;
 use crate::steps::profile::{Finding, FindingKind, Profile};
@@ -49,7 +50,8 @@ pub fn init(input: &InputSpec, target: Option<&str>, model: Model, runner: &Runn
     let (advice, mut draft) = (Advice { profile: &profile, model }, Draft::default());
     let (rows, columns) = (profile.rows, profile.columns.len());
     let purpose = ["a linear model", "trees", "naive Bayes"][model as usize];
-    draft.comment("", &format!("Features for {purpose}, drafted from {rows} rows of {columns} columns."));
+    let size = format!("{} of {}", counted(rows, "row"), counted(columns, "column"));
+    draft.comment("", &format!("Features for {purpose}, drafted from {size}."));
     draft.comment("", "Paths are relative to this file. Check it with `featmill validate`, then `featmill run` it.");
     draft.key("version", &json!(1), "");
     advice.input(input, &mut draft);

@@ -9,6 +9,8 @@ use crate::graph::{Constant, Eval, Node, Op, Rows};
 use crate::kernels::simd;
 use crate::{Error, Result};
 
+const FEW_ROWS: usize = 1024;
+
 /// A column of integers in `0..size`, never null.
 #[derive(Clone)]
 pub struct Codes {
@@ -95,7 +97,12 @@ pub struct Lookup;
 #[typetag::serde(name = "lookup")]
 impl Op for Lookup {
     fn eval(&self, block: &mut Eval<'_>) -> Result<ArrayRef> {
-        dictionary(block.inputs[0].as_primitive().clone(), block.tables[0].array().clone())
+        let (codes, table) = (&block.inputs[0], block.tables[0].array());
+        // Later work is done once per entry, so an input of a few rows takes just its own from a long table.
+        if block.first_row == 0 && table.len() > FEW_ROWS && block.rows <= FEW_ROWS {
+            return dictionary((0..block.rows as i32).collect(), arrow::compute::take(table, codes, None)?);
+        }
+        dictionary(codes.as_primitive().clone(), table.clone())
     }
 }
 

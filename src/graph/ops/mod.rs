@@ -11,8 +11,8 @@ mod position;
 
 pub use arithmetic::Operation;
 pub use bins::{bin_codes, bins};
-pub use cross::{MISSING_LEVEL, cross, group_key, is_cross};
 pub use codes::{Codes, LevelCode, Lookup};
+pub use cross::{MISSING_LEVEL, cross, group_key, is_cross};
 pub use fill::{fill, fill_number, text};
 pub use logic::{Present, all_of, any_of, flag, not, outside};
 pub use number::{AsNumber, clamp, logarithm, scaled};

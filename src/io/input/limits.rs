@@ -22,7 +22,7 @@ pub(super) fn few_warnings(mut warnings: Vec<String>) -> Vec<String> {
     let more = warnings.len().saturating_sub(MAX_WARNINGS);
     if more > 0 {
         warnings.truncate(MAX_WARNINGS);
-        warnings.push(format!("the input has {more} more warnings"));
+        warnings.push(format!("the input has {}", crate::error::counted(more, "more warning")));
     }
     warnings
 }

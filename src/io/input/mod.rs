@@ -29,7 +29,6 @@ use serde::Serialize;
 pub use self::cursor::Cursor;
 pub use self::files::holds_nothing;
 pub use self::options::*;
-use self::reading::Habits;
 pub use self::reading::Reading;
 use self::{bind::Column, table::Table};
 use crate::Result;
@@ -89,10 +88,8 @@ struct Segment {
 impl Dataset {
     /// Opens an input to learn from.
     pub fn open(spec: &InputSpec, resources: &Resources) -> Result<Self> {
-        // The partitions that were trained on say nothing about those to apply to.
-        let options = InputOptions { partitions: Default::default(), ..spec.options.clone() };
         let found = partitions::pick(files::list(&spec.paths)?, &spec.options.partitions)?;
-        Self::load(found, Reading { options, habits: Habits::default() }, None, resources)
+        Self::load(found, Reading::of(spec.options.clone()), None, resources)
     }
 
     /// Opens an input to replay a fit on. The schema has just the wanted columns, under their wanted names.
@@ -102,9 +99,15 @@ impl Dataset {
 
     /// Rows that are in memory already.
     pub fn from_batches(schema: SchemaRef, batches: Vec<RecordBatch>) -> Result<Self> {
+        Self::from_batches_with(schema, batches, InputOptions::default())
+    }
+
+    /// Likewise, under a recipe's `types` and `missing`.
+    pub fn from_batches_with(schema: SchemaRef, batches: Vec<RecordBatch>, options: InputOptions) -> Result<Self> {
         let tables = vec![Table::from_batches(&schema, &batches)?];
-        let columns = bind::infer(&tables, &mut Reading::default())?;
-        Ok(Self::new(tables, columns, Reading::default()))
+        let mut reading = Reading::of(options);
+        let columns = bind::infer(&tables, &mut reading)?;
+        Ok(Self::new(tables, columns, reading))
     }
 
     /// Likewise, to replay a fit on.
@@ -186,6 +189,11 @@ impl Dataset {
 
     pub fn reading(&self) -> Reading {
         self.reading.clone()
+    }
+
+    /// The columns that cannot be read, each with the reason.
+    pub fn faults(&self) -> impl Iterator<Item = (&str, &crate::Error)> {
+        self.columns.iter().filter_map(|column| Some((column.field.name().as_str(), column.fault.as_ref()?)))
     }
 
     /// Whether `types` declared the column as `text`.

@@ -29,6 +29,11 @@ pub(super) struct Habits {
 }
 
 impl Reading {
+    /// The partitions that were trained on say nothing about those to apply to.
+    pub(super) fn of(options: InputOptions) -> Self {
+        Self { options: InputOptions { partitions: Default::default(), ..options }, habits: Habits::default() }
+    }
+
     pub(super) fn spelling(&self, column: &str) -> Result<Spelling> {
         let Self { options, habits } = self;
         let zone = |name: &String| {

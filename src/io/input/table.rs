@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use arrow::array::{ArrayRef, RecordBatch};
 use arrow::compute::cast;
-use arrow::datatypes::{Fields, Schema};
+use arrow::datatypes::{DataType, Fields, Schema};
+use itertools::Itertools;
 
 use super::files::Found;
 use super::{logical_type, parquet};
-use crate::Result;
 use crate::resources::Stored;
+use crate::{Error, Result};
 
 #[derive(Debug)]
 pub struct Table {
@@ -40,10 +41,21 @@ pub enum GroupReader {
 
 impl Table {
     pub fn from_batches(schema: &Schema, batches: &[RecordBatch]) -> Result<Self> {
+        if let Some(name) = schema.fields().iter().map(|field| field.name()).duplicates().next() {
+            return Err(Error::data(format!("the batch has two columns named `{name}`")));
+        }
+        fn columns(schema: &Schema) -> impl Iterator<Item = (&String, DataType)> {
+            schema.fields().iter().map(|field| (field.name(), logical_type(field.data_type())))
+        }
+        if let Some(index) = batches.iter().position(|batch| columns(batch.schema_ref()).ne(columns(schema))) {
+            return Err(Error::data(format!("batch {} has other columns or types than the first", index + 1)));
+        }
+        let mut file = Found::default();
+        file.path = "the batch".into();
         let plain = |array: &ArrayRef| cast(array, &logical_type(array.data_type()));
         let groups = batches.iter().map(|batch| batch.columns().iter().map(plain).collect());
         Ok(Self {
-            file: Found::default(),
+            file,
             fields: schema.fields().clone(),
             unread: Vec::new(),
             group_rows: batches.iter().map(RecordBatch::num_rows).collect(),

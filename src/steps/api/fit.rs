@@ -222,7 +222,8 @@ impl<'a> Fit<'a> {
         self.journal.borrow_mut().exports.push(Export { folder, rows, as_output });
     }
 
-    /// Warns of the rows in which `node`, a map, is undefined. `problem` completes "3 values of `x` ...".
+    /// Warns of the rows in which `node`, a map, is undefined. `problem` completes "3 values of `x` ...", and
+    /// starts with are, were, have, do, lie, or a verb that suits one value too.
     pub fn warn_of_faults(&self, column: &str, node: &Node, problem: impl Into<String>) {
         self.watch(column, node, problem.into(), false);
     }

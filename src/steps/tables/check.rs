@@ -170,7 +170,7 @@ impl Check {
             let levels = Constant::new(join(&held.unique_by(|level| spell(level, 0)).collect_vec(), node.data_type())?);
             let codes = Codes::of_levels(node, &levels);
             let others = codes.within(codes.size - 1..codes.size);
-            limits.push((Limit::Never("that are not `allowed`".to_owned()), vec![others, node.clone()]));
+            limits.push((Limit::Never("outside `allowed`".to_owned()), vec![others, node.clone()]));
         }
         if let Some(Agreement { column, share }) = &self.agrees_with {
             let trusted = fit.table.find(column)?;

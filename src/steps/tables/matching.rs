@@ -144,9 +144,9 @@ impl Matching {
         if !repeated.is_empty() {
             let key = |row: &usize| format!("`{}`", columns.iter().map(|column| spell(column, *row)).join(", "));
             return Err(Error::data(format!(
-                "the table `{}` repeats {} values of `{}` (such as {}), so a row would have several matches",
+                "the table `{}` repeats {} of `{}` (such as {}), so a row would have several matches",
                 self.table,
-                repeated.len(),
+                crate::error::counted(repeated.len(), "value"),
                 self.on.join("`, `"),
                 repeated.iter().take(EXAMPLES).map(key).join(", ")
             )));

@@ -6,6 +6,7 @@ use futures::future::LocalBoxFuture;
 use itertools::Itertools;
 
 use crate::arrays::spell;
+use crate::error::counted;
 use crate::graph::ops::Codes;
 use crate::stats::{LevelLimits, Stats};
 use crate::steps::prelude::*;
@@ -51,7 +52,9 @@ impl Limit {
     async fn verdict(&self, inputs: &[Node], stats: &Stats) -> Result<Verdict> {
         let rows = stats.count().await?;
         let failure = match (self, inputs) {
-            (&Self::MinRows(least), _) => (rows < least).then(|| format!("has {rows} rows, and `min_rows` is {least}")),
+            (&Self::MinRows(least), _) => {
+                (rows < least).then(|| format!("has {}, and `min_rows` is {least}", counted(rows, "row")))
+            }
             (&Self::MaxMissing(most), [present]) => {
                 let gaps = stats.only(&ops::not(present));
                 let missing = gaps.count().await?;
@@ -60,14 +63,18 @@ impl Limit {
                 }
                 let first = gaps.extent(&ops::position()).await?.min + 1.0;
                 let allowed = if most == 0.0 { "none may be".to_owned() } else { format!("`max_missing` is {most}") };
-                Some(format!("is missing in {missing} of {rows} rows (first in row {first}), and {allowed}"))
+                Some(format!(
+                    "is missing in {missing} of {} (first in row {first}), and {allowed}",
+                    counted(rows, "row")
+                ))
             }
             (Self::Unique, [values]) => {
                 let (present, distinct) = futures::try_join!(stats.count_present(values), stats.distinct(values))?;
                 match present - distinct as u64 {
                     0 => None,
                     repeats => Some(format!(
-                        "must be unique, but {repeats} of its values repeat an earlier one{}",
+                        "must be unique, but has {} of an earlier value{}",
+                        counted(repeats, "repeat"),
                         examples(values, 2, stats).await?
                     )),
                 }
@@ -76,7 +83,9 @@ impl Limit {
                 let faulty = stats.only(at_fault);
                 match faulty.count().await? {
                     0 => None,
-                    count => Some(format!("has {count} values {what}{}", examples(values, 1, &faulty).await?)),
+                    count => {
+                        Some(format!("has {} {what}{}", counted(count, "value"), examples(values, 1, &faulty).await?))
+                    }
                 }
             }
             (Self::Agrees { with, share }, [both, equal, values]) => {
@@ -90,11 +99,15 @@ impl Limit {
                 }
                 let examples = examples(values, 1, &differing).await?;
                 Some(format!(
-                    "differs from `{with}` in {wrong} of {all} rows{examples}, and {share} of them must agree"
+                    "differs from `{with}` in {wrong} of {}{examples}, and {share} of them must agree",
+                    counted(all, "row")
                 ))
             }
             (Self::MaxPsi { least_rows, .. }, _) if rows < *least_rows => {
-                let why = format!("was not judged for drift: {rows} rows are under `psi_min_rows`, {least_rows}");
+                let why = format!(
+                    "was not judged for drift: it has {}, and `psi_min_rows` is {least_rows}",
+                    counted(rows, "row")
+                );
                 return Ok(Verdict::NotJudged(why));
             }
             (Self::MaxPsi { most, counts, .. }, [codes]) => {

@@ -210,3 +210,45 @@ fn the_terminal_says_why_each_column_went() {
     mill.call("run recipe.yaml", 0).names(&reasons);
     assert_eq!(mill.json("run/selection.json")[0]["dropped"], json!({"level": "scores 0; not among the best 1"}));
 }
+
+#[test]
+fn validate_foresees_a_needed_column_that_only_some_files_have() {
+    let mill = Mill::empty();
+    mill.text("in/a.csv", "id,weight,depth,roe\n1,2.5,7,0\n");
+    mill.text("in/b.csv", "id,weight,roe\n2,3.5,1\n");
+    const DROP: &str = "{drop: {columns: depth}}";
+    for (steps, code) in [
+        ("[]".to_owned(), 3),
+        ("[scale]".to_owned(), 3),
+        ("[{rename: {columns: {depth: fathoms}}}]".to_owned(), 3),
+        (format!("[{{derive: {{columns: {{load: weight * depth}}}}}}, {DROP}]"), 3),
+        (format!("[{{filter: {{where: depth > 0}}}}, {DROP}]"), 3),
+        (format!("[{DROP}, {{derive: {{columns: {{depth: weight}}}}}}, scale]"), 0),
+        ("[{scale: {columns: weight}}, {keep: {columns: weight}}]".to_owned(), 0),
+    ] {
+        mill.steps(&steps);
+        for command in ["validate", "run"] {
+            let words: &[&str] = if code == 0 { &[] } else { &["b.csv has no column `depth`"] };
+            mill.call(&format!("{command} recipe.yaml"), code).names(words);
+        }
+    }
+}
+
+#[test]
+fn a_folder_whose_name_looks_like_a_glob_is_taken_as_it_is() {
+    let mill = Mill::empty();
+    mill.write("take[1]*/in/rows.parquet", &catch(10));
+    mill.write("take1/in/rows.parquet", &catch(3));
+    for input in ["in", "in/*.parquet", "i?/rows.parquet", "../take[1]*/in/*"] {
+        mill.text("take[1]*/recipe.yaml", &format!("input: {input}\noutput: run\n"));
+        assert_eq!(mill.call("run take[1]*/recipe.yaml", 0).summary()["rows"], 10, "{input}");
+    }
+}
+
+#[test]
+fn one_of_anything_is_singular() {
+    let mill = Mill::empty();
+    mill.text("rows.csv", "y\n-1\n");
+    mill.text("recipe.yaml", "input: rows.csv\ntarget: {column: y, transform: log}\noutput: run\n");
+    mill.call("run recipe.yaml", 0).names(&["1 row, 1 column\n", "1 value of `y`", "has no logarithm"]);
+}

@@ -69,3 +69,10 @@ fn a_lock_holds_at_every_instruction_level() {
         Said::by(mill.command(&format!("verify recipe.yaml --threads {threads}")).env("FEATMILL_SIMD", level), 0);
     }
 }
+
+#[test]
+fn every_pipeline_has_a_lock_that_holds() {
+    let mut shell = Command::new("sh");
+    shell.args(["-c", "exec \"$0\" verify pipelines/*.yaml", BINARY]);
+    Said::by(shell.current_dir(env!("CARGO_MANIFEST_DIR")), 0).names(&["pipelines/crabs.lock holds"]);
+}

@@ -1,9 +1,11 @@
 //! The binary, as a shell or a scheduler sees it.
 
 mod commands;
+mod fixtures;
 mod init;
 mod locks;
 mod publishing;
+mod tutorial;
 
 use std::collections::BTreeMap;
 use std::fs;

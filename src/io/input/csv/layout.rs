@@ -106,8 +106,9 @@ pub fn find(text: &mut Text, settings: &Settings, path: &Path) -> Result<Layout>
         layout.names = vec![String::new(); table.iter().map(|row| row.cells.len()).max().unwrap_or(0)];
     } else if table.iter().all(|row| row.cells.len() < layout.names.len()) {
         return Err(Error::data(format!(
-            "`header` lists {} names, but the rows have {reach} values",
-            layout.names.len()
+            "`header` lists {} names, but the rows have {}",
+            layout.names.len(),
+            crate::error::counted(reach, "value")
         )));
     }
     limits::check_columns(layout.names.len())?;

@@ -27,9 +27,10 @@ use self::settings::{Dialect, Plan};
 use self::text::Text;
 use self::verdict::Witness;
 use super::files::Found;
+use super::logical_type;
+use super::reading::Habits;
 use super::spelling::Spelling;
 use super::table::{Body, Table};
-use super::{Habits, logical_type};
 use crate::resources::Resources;
 use crate::{ErrorKind, Result};
 

@@ -91,11 +91,13 @@ impl Quirks {
         let mut warnings = Vec::new();
         if self.short_rows > 0 {
             let lines = listed(itertools::join(self.short_lines.iter().take(SHOWN), ", "), self.short_rows);
-            warnings.push(format!("padded the short row on line {lines} with missing values"));
+            let rows = if self.short_rows == 1 { "row on line" } else { "rows on lines" };
+            warnings.push(format!("padded the short {rows} {lines} with missing values"));
         }
         if !self.notes.is_empty() {
             let notes = listed(itertools::join(self.notes.iter().take(SHOWN), ", "), self.notes.len());
-            warnings.push(format!("passed over the note {notes} below the last row"));
+            let noun = if self.notes.len() == 1 { "note" } else { "notes" };
+            warnings.push(format!("passed over the {noun} {notes} below the last row"));
         }
         if self.gaps > 0 {
             warnings.push("passed over blank rows; in a file of one column, write a missing value as \"\"".to_owned());

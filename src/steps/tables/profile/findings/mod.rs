@@ -109,5 +109,5 @@ pub fn percent(share: f64) -> String {
 
 /// As in "1 row" and "12,500 rows".
 fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", indicatif::HumanCount(count), if count == 1 { "" } else { "s" })
+    crate::error::counted(indicatif::HumanCount(count), noun)
 }
