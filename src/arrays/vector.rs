@@ -27,7 +27,7 @@ pub fn vector_type() -> DataType {
 
 /// How a column of vectors with indices in `0..size` is declared.
 pub fn vector_field(size: usize) -> FieldRef {
-    Arc::new(Field::new("", vector_type(), true).with_metadata([(SIZE.to_owned(), size.to_string())].into()))
+    Arc::new(Field::new("", vector_type(), true).with_metadata([(SIZE.to_owned(), size.to_string())]))
 }
 
 /// The size that [`vector_field`] recorded.

@@ -22,6 +22,11 @@ impl Joint {
     pub fn entropy(&self) -> f64 {
         entropy(self.0.iter().map(|cell| cell.1))
     }
+
+    /// Of the first column alone.
+    pub fn first_entropy(&self) -> f64 {
+        entropy(self.0.chunk_by(|a, b| a.0[0] == b.0[0]).map(|level| level.iter().map(|cell| cell.1).sum()))
+    }
 }
 
 impl Stats {

@@ -59,9 +59,14 @@ pub static REGISTRY: &[Registration] = &[
     table::<time::geohash::Geohash>("geohash"),
     table::<time::distance::Distance>("distance"),
     // Text
+    column::<text::clean_text::CleanText>("clean_text"),
+    column::<text::entities::Entities>("entities"),
     column::<text::tokenize::Tokenize>("tokenize"),
+    column::<text::text_stats::TextStats>("text_stats"),
     column::<text::vectorize::Vectorize>("vectorize"),
+    column::<text::topics::Topics>("topics"),
     table::<text::word2vec::Word2Vec>("word2vec"),
+    table::<text::similarity::Similarity>("similarity"),
     // Projections and learned features
     table::<learned::pca::Pca>("pca"),
     table::<learned::kernel::Kernel>("kernel"),

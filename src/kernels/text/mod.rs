@@ -4,4 +4,4 @@ mod grams;
 mod split;
 
 pub use grams::{Edges, NO_WORD, Walk};
-pub use split::{Splitter, is_han};
+pub use split::{JIEBA, Splitter, is_han, is_punctuation};

@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use jieba_rs::Jieba;
+use unicode_properties::{GeneralCategoryGroup, UnicodeGeneralCategory};
 use unicode_segmentation::UnicodeSegmentation;
 
 use crate::kernels::simd::vectorized;
@@ -11,10 +12,20 @@ const CHUNK: usize = 64;
 /// Few chunks have more starts and ends of words than this, so as many are read with no branch.
 const USUAL_EDGES: usize = 24;
 
-pub(super) static JIEBA: LazyLock<Jieba> = LazyLock::new(Jieba::new);
+pub static JIEBA: LazyLock<Jieba> = LazyLock::new(Jieba::new);
 
 pub fn is_han(c: char) -> bool {
     matches!(c, '\u{3400}'..='\u{4dbf}' | '\u{4e00}'..='\u{9fff}' | '\u{f900}'..='\u{faff}' | '\u{20000}'..='\u{3ffff}')
+}
+
+/// Unicode's punctuation, and ASCII's symbols.
+#[inline]
+pub fn is_punctuation(c: char) -> bool {
+    if c.is_ascii() {
+        c.is_ascii_punctuation()
+    } else {
+        c.general_category_group() == GeneralCategoryGroup::Punctuation
+    }
 }
 
 /// Holds the words of the last text that it was given. None has a byte at or below the space, so n-grams that are

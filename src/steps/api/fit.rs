@@ -185,7 +185,16 @@ impl<'a> Fit<'a> {
 
     /// Gives a column new values or, under the `name` option, appends them.
     pub fn rewrite(&self, column: &Column, node: Node, kind: Kind) {
-        let mut new = self.made([column], self.name("{column}", &[("column", &column.name)]), node, kind);
+        self.replace(column, self.remade(column, node, kind));
+    }
+
+    /// The first half of [`Self::rewrite`].
+    pub fn remade(&self, column: &Column, node: Node, kind: Kind) -> Column {
+        self.made([column], self.name("{column}", &[("column", &column.name)]), node, kind)
+    }
+
+    /// Its second half.
+    pub fn replace(&self, column: &Column, mut new: Column) {
         if new.name != column.name {
             return self.edit(Edit::Add(new));
         }

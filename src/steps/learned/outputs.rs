@@ -1,12 +1,8 @@
 //! Numbered columns that one operation computes together.
 
 use std::ops::Range;
-use std::sync::Arc;
 
-use arrow::array::StructArray;
-use arrow::datatypes::{Field, Fields};
-
-use crate::arrays::number_array;
+use crate::arrays::{number_array, results, results_type};
 use crate::graph::Constant;
 use crate::kernels::linalg::Matrix;
 use crate::steps::prelude::*;
@@ -14,13 +10,9 @@ use crate::steps::prelude::*;
 /// Rows at a time, so that they and their results stay in cache.
 const CHUNK_ROWS: usize = 128;
 
-fn fields(count: usize) -> Fields {
-    (1..=count).map(|number| Field::new(number.to_string(), DataType::Float64, true)).collect()
-}
-
 /// The type of a node that gives `count` numbers a row.
 pub fn several(count: usize) -> DataType {
-    DataType::Struct(fields(count))
+    results_type(std::iter::repeat_n(DataType::Float64, count))
 }
 
 pub fn table(values: Vec<f64>) -> Constant {
@@ -45,17 +37,34 @@ pub fn add_coordinates(fit: &Fit<'_>, sources: &[Column], template: &str, all: &
     names
 }
 
-/// A block of [`several`] numbers. `results` gives a row of its matrix for each, and a column for each row asked for.
-pub fn by_chunks(block: &Eval<'_>, mut results: impl FnMut(Range<usize>) -> Matrix) -> Result<ArrayRef> {
+/// A block of [`several`] numbers. `compute` gives a row of its matrix for each, and a column for each row asked for.
+pub fn by_chunks(block: &Eval<'_>, mut compute: impl FnMut(Range<usize>) -> Matrix) -> Result<ArrayRef> {
     let DataType::Struct(fields) = block.data_type else { unreachable!("`several` is a struct") };
     let mut columns: Vec<Vec<f64>> = fields.iter().map(|_| Vec::with_capacity(block.rows)).collect();
     for start in (0..block.rows).step_by(CHUNK_ROWS) {
-        let chunk = results(start..block.rows.min(start + CHUNK_ROWS));
+        let chunk = compute(start..block.rows.min(start + CHUNK_ROWS));
         for (column, values) in columns.iter_mut().zip(chunk.rows()) {
             column.extend(values.iter().map(|&x| if x.abs() < f64::INFINITY { x } else { f64::NAN }));
         }
     }
-    Ok(Arc::new(StructArray::try_new(fields.clone(), columns.into_iter().map(number_array).collect(), None)?))
+    results(columns.into_iter().map(number_array).collect())
+}
+
+/// Likewise, where `compute` is given a row and `count` zeros to overwrite. A missing row's results are missing.
+#[inline]
+pub fn by_rows<R>(
+    count: usize,
+    rows: impl Iterator<Item = Option<R>>,
+    mut compute: impl FnMut(R, &mut [f64]),
+) -> Result<ArrayRef> {
+    let mut columns: Vec<Vec<f64>> = (0..count).map(|_| Vec::with_capacity(rows.size_hint().0)).collect();
+    let mut own = vec![0.0; count];
+    for row in rows {
+        own.fill(if row.is_some() { 0.0 } else { f64::NAN });
+        row.into_iter().for_each(|row| compute(row, &mut own));
+        columns.iter_mut().zip(&own).for_each(|(column, &value)| column.push(value));
+    }
+    results(columns.into_iter().map(number_array).collect())
 }
 
 /// Some rows of every input, which are numbers.

@@ -73,6 +73,12 @@ impl Cut<'_> {
         self.in_order(ranked(&marks).chunks(1), marks)
     }
 
+    pub fn by_p_value(&self, marks: Vec<Mark>) -> Choice {
+        let log_p = |column: usize| marks[column].log_p.unwrap_or_default();
+        let order = (0..marks.len()).sorted_by(|&a, &b| log_p(a).total_cmp(&log_p(b))).collect_vec();
+        self.in_order(order.chunks(1), marks)
+    }
+
     /// Walks `units`, whose columns stay or go together and are judged by the first. One that does not fit within `k`
     /// or the cost is passed over for later ones.
     pub fn in_order<'u>(&self, units: impl IntoIterator<Item = &'u [usize]>, marks: Vec<Mark>) -> Choice {

@@ -79,8 +79,7 @@ impl Cutting {
     pub async fn relevance(self, column: &Column, target: &Discrete, stats: &Stats) -> Result<(Discrete, f64)> {
         let codes = self.codes(column, stats).await?;
         let joint = stats.joint(&codes, &target.codes).await?;
-        let own = joint.0.chunk_by(|a, b| a.0[0] == b.0[0]).map(|level| level.iter().map(|cell| cell.1).sum());
-        let column = Discrete { codes, entropy: entropy(own) };
+        let column = Discrete { codes, entropy: joint.first_entropy() };
         let information = column.shared(target, joint.entropy());
         Ok((column, information))
     }

@@ -18,6 +18,7 @@ mod options;
 mod search;
 pub mod select;
 mod study;
+mod vector;
 mod weighting;
 mod wrapper;
 

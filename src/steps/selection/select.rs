@@ -1,7 +1,5 @@
 //! Hands `select`'s candidates to its method.
 
-use itertools::Itertools;
-
 use super::choice::{Choice, Cut, Mark};
 use super::contingency::{self, Evidence};
 use super::costs::Costs;
@@ -13,7 +11,7 @@ pub use super::options::Select;
 use super::search::Strategy;
 use super::study::{Study, usual_sample};
 use super::wrapper::Wrapper;
-use super::{cfs, consistency, filters, groups, mrmr, weighting};
+use super::{cfs, consistency, filters, groups, mrmr, vector, weighting};
 use crate::stats::Stats;
 use crate::steps::Outcome;
 use crate::steps::prelude::*;
@@ -34,6 +32,9 @@ impl TableStep for Select {
         };
         let cut = &Cut { k: self.k, threshold: self.threshold, p_value: self.p_value.map(|share| share.0), costs };
         let stats = &fit.stats;
+        if self.method != Method::Coverage && columns.iter().any(|column| column.kind == Kind::Vector) {
+            return self.among_terms(columns, cut, fit).await;
+        }
         let mut choice = match self.method {
             Method::Coverage => {
                 let rows = stats.count().await? as f64;
@@ -76,6 +77,15 @@ impl Select {
         Ok(candidates)
     }
 
+    async fn among_terms(&self, columns: &[Column], cut: &Cut<'_>, fit: &Fit<'_>) -> Result<()> {
+        let ([column], Method::Chi2 | Method::MutualInfo, None) = (columns, self.method, &self.costs) else {
+            let rule = "a vector needs a step of its own, by chi2 or mutual_info, with no `costs`";
+            return Err(Error::recipe(rule).in_option("columns"));
+        };
+        let outcome = fit.target()?.outcome(&fit.stats).await?;
+        vector::shrink(column, (self.method, cut), &self.cutting().target(&outcome).await?, &outcome.stats, fit).await
+    }
+
     fn cutting(&self) -> Cutting {
         Cutting {
             bins: self.bins.unwrap_or(Cutting::USUAL.bins),
@@ -99,10 +109,7 @@ impl Select {
                 let test = async |column| {
                     Ok(contingency::chi2(&*stats.joint(&cutting.codes(column, stats).await?, &target.codes).await?))
                 };
-                let marks = in_order(each.map(test)).await?;
-                let log_p = |column: usize| marks[column].log_p.unwrap_or_default();
-                let order = (0..marks.len()).sorted_by(|&a, &b| log_p(a).total_cmp(&log_p(b))).collect_vec();
-                return Ok(cut.in_order(order.chunks(1), marks));
+                return Ok(cut.by_p_value(in_order(each.map(test)).await?));
             }
             Method::Consistency => {
                 let search =

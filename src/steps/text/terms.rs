@@ -1,14 +1,14 @@
 //! Tokens as sparse vectors: counts by term or by bucket, and their weights.
 
-use std::sync::Arc;
-
-use arrow::array::{Array, AsArray, Float64Array, StructArray};
-use arrow::datatypes::Field;
+use arrow::array::{Array, Float64Array};
+use arrow::buffer::ScalarBuffer;
 use murmur3::murmur3_32_of_slice;
 
 use super::tokens::{Grams, Tokens};
 use super::trie::LazyTrie;
-use crate::arrays::{VectorBuilder, WordRows, floats, number_array, revalued, vector_rows, vector_type};
+use crate::arrays::{
+    VectorBuilder, WordRows, floats, number_array, results, results_type, revalued, vector_rows, vector_type,
+};
 use crate::graph::Constant;
 use crate::kernels::random::mix;
 use crate::kernels::text::Walk;
@@ -177,29 +177,8 @@ impl Op for Ones {
 
 /// A column of `data_type` for each index of vectors.
 pub fn dense(vectors: &Node, size: usize, data_type: &DataType) -> Vec<Node> {
-    let all = Node::map(Dense, fields_of(size, data_type), [vectors.clone()]);
+    let all = Node::map(Dense, results_type(std::iter::repeat_n(data_type.clone(), size)), [vectors.clone()]);
     (0..size).map(|index| ops::field(&all, index)).collect()
-}
-
-/// A struct of `count` numbered fields of one type.
-pub(super) fn fields_of(count: usize, data_type: &DataType) -> DataType {
-    DataType::Struct((0..count).map(|index| Field::new(index.to_string(), data_type.clone(), true)).collect())
-}
-
-/// The block's struct, from each field's numbers one after another.
-pub(super) fn struct_of(
-    numbers: Vec<f64>,
-    nulls: Option<arrow::buffer::NullBuffer>,
-    block: &Eval<'_>,
-) -> Result<ArrayRef> {
-    let DataType::Struct(fields) = block.data_type else { return Err(Error::data("a stored node has the wrong type")) };
-    let all = arrow::buffer::ScalarBuffer::from(numbers);
-    let column = |(index, field): (usize, &Arc<Field>)| {
-        let numbers = Float64Array::new(all.slice(index * block.rows, block.rows), nulls.clone());
-        arrow::compute::cast(&numbers, field.data_type())
-    };
-    let columns = fields.iter().enumerate().map(column).collect::<Result<_, _>>()?;
-    Ok(Arc::new(StructArray::try_new_with_length(fields.clone(), columns, None, block.rows)?))
 }
 
 #[derive(Serialize, Deserialize)]
@@ -208,12 +187,17 @@ struct Dense;
 #[typetag::serde(name = "dense_vector")]
 impl Op for Dense {
     fn eval(&self, block: &mut Eval<'_>) -> Result<ArrayRef> {
-        let size = if let DataType::Struct(fields) = block.data_type { fields.len() } else { 0 };
-        let (vector, mut numbers) = (vector_rows(&block.inputs[0]), vec![0.0; size * block.rows]);
+        let DataType::Struct(fields) = block.data_type else { unreachable!("`dense` declares a struct") };
+        let (vector, mut numbers) = (vector_rows(&block.inputs[0]), vec![0.0; fields.len() * block.rows]);
         for row in 0..block.rows {
             let (indices, values) = vector(row).unwrap_or_default();
             indices.iter().zip(values).for_each(|(&at, &value)| numbers[at as usize * block.rows + row] = value.into());
         }
-        struct_of(numbers, block.inputs[0].as_struct().nulls().cloned(), block)
+        let (all, nulls) = (ScalarBuffer::from(numbers), block.inputs[0].nulls());
+        let column = |index: usize| {
+            let numbers = Float64Array::new(all.slice(index * block.rows, block.rows), nulls.cloned());
+            arrow::compute::cast(&numbers, fields[index].data_type())
+        };
+        results((0..fields.len()).map(column).collect::<Result<_, _>>()?)
     }
 }

@@ -1,3 +1,5 @@
+use super::grammar::{Part, tagged};
+use super::spelling::corrected;
 use super::stop_words::{CHINESE, ENGLISH};
 use super::tokens::{Grams, Tokens, Unit, split, text};
 use super::word_forms::{Language, Reduce, only, straightened};
@@ -21,8 +23,15 @@ const MOST_SKIP_GRAMS: usize = 100;
 pub struct Tokenize {
     /// word, or char: each character but white space.
     unit: Unit,
+    /// Changes a word that training saw under 3 times to the nearest that it saw more often: within one edit for 4 to
+    /// 7 letters, and two for more.
+    spelling: bool,
+    /// `tag` appends each word's part of speech, as in `crab/noun`. A list keeps the words of those parts alone.
+    pos: Option<Pos>,
     /// Words to leave out: en, zh, or a list of your own. The built-in lists keep negations.
     stop_words: Option<StopWords>,
+    /// Changes English words to their dictionary forms, such as mice to mouse.
+    lemmatize: bool,
     /// Cuts words to their Snowball stems: true for English, or a language's code.
     stem: Option<Stem>,
     /// Leaves out words that occur fewer times in the training rows.
@@ -33,6 +42,21 @@ pub struct Tokenize {
     /// Allows gaps of up to this many words between an n-gram's words.
     #[schemars(range(max = MOST_SKIP_GRAMS - 1))]
     skip: usize,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(inline)]
+enum Pos {
+    Append(Tag),
+    Keep(OneOrMany<Part>),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(inline)]
+enum Tag {
+    Tag,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -76,7 +100,8 @@ impl Tokenize {
             Stem::English(wanted) => wanted.then_some(Language::English),
             Stem::Language(language) => Some(language),
         });
-        Reduce { stop_words: listed.into_iter().map(|word| straightened(word).to_lowercase()).collect(), stem }
+        let stop_words = listed.into_iter().map(|word| straightened(word).to_lowercase()).collect();
+        Reduce { stop_words, lemmatize: self.lemmatize, stem, tagged: matches!(self.pos, Some(Pos::Append(_))) }
     }
 
     fn min_count(&self) -> Option<u64> {
@@ -86,7 +111,7 @@ impl Tokenize {
 
 impl Step for Tokenize {
     fn signature(&self) -> Signature {
-        let asks: &[&str] = if self.min_count().is_some() { &["words"] } else { &[] };
+        let asks: &[&str] = if self.min_count().is_some() || self.spelling { &["words"] } else { &[] };
         Signature::on(&[Kind::Text]).adds(NAME, Kind::Text).encoder().asks(asks)
     }
 
@@ -109,7 +134,14 @@ impl Step for Tokenize {
 
 impl ColumnStep for Tokenize {
     async fn fit(&self, column: &Column, fit: &Fit<'_>) -> Result<()> {
-        let mut words = self.reduce().of(split(&text(column)?, self.unit));
+        let mut words = split(&text(column)?, self.unit);
+        if self.spelling {
+            words = corrected(&words, &fit.stats).await?;
+        }
+        if let Some(pos) = &self.pos {
+            words = tagged(&words, if let Pos::Keep(parts) = pos { Some(parts.to_vec()) } else { None });
+        }
+        words = self.reduce().of(words);
         if let Some(total) = self.min_count() {
             let common = fit.stats.words(std::slice::from_ref(&words), Frequency { rows: 1, total }).await?;
             fit.learned(&column.name, json!({"words": common.frequencies.len()}));

@@ -4,7 +4,7 @@ use serde_json::Number;
 
 use super::terms::{dense, idf, ones, tf_idf};
 use super::tokens::Tokens;
-use super::vocabulary::{RowCount, TermLimits};
+use super::vocabulary::TermLimits;
 use crate::steps::Edit;
 use crate::steps::categories::spelling::spell_levels;
 use crate::steps::prelude::*;
@@ -54,25 +54,13 @@ enum Method {
     Tfidf,
 }
 
-fn row_count(option: &str, number: Option<&Number>) -> Result<Option<RowCount>> {
-    let Some(value) = number.and_then(Number::as_f64) else { return Ok(None) };
-    match value {
-        ..=1.0 if number.is_some_and(Number::is_f64) => Ok(Some(RowCount::Share(value))),
-        _ if value.fract() == 0.0 => Ok(Some(RowCount::Rows(value as u64))),
-        _ => {
-            Err(Error::recipe(format!("`{option}` is a whole number of rows, or a share up to 1.0")).in_option(option))
-        }
-    }
-}
-
 impl Vectorize {
     fn method(&self) -> Method {
         self.method.unwrap_or(Method::Tfidf)
     }
 
     fn limits(&self) -> Result<TermLimits> {
-        let (min_df, max_df) = (row_count("min_df", self.min_df.as_ref())?, row_count("max_df", self.max_df.as_ref())?);
-        Ok(TermLimits { min_df, max_df, max_terms: self.max_terms })
+        TermLimits::new(&self.min_df, &self.max_df, self.max_terms)
     }
 
     fn dense_type(&self) -> (DataType, Kind) {
@@ -121,12 +109,7 @@ impl Step for Vectorize {
             let message = "`buckets` learns no vocabulary for `min_df`, `max_df` or `max_terms` to limit";
             return Err(Error::recipe(message).in_option("buckets"));
         }
-        match (min_df, max_df) {
-            (Some(RowCount::Rows(least)), Some(RowCount::Rows(most))) if least > most => {}
-            (Some(RowCount::Share(least)), Some(RowCount::Share(most))) if least > most => {}
-            _ => return Ok(()),
-        }
-        Err(Error::recipe("`min_df` is above `max_df`, which leaves no term").in_option("min_df"))
+        Ok(())
     }
 }
 

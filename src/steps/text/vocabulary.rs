@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use arrow::array::{Array, Int64Array};
 use itertools::Itertools;
+use serde_json::Number;
 
 use super::tokens::{Grams, Tokens};
 use super::trie::LazyTrie;
@@ -38,6 +39,29 @@ pub struct TermLimits {
     pub max_df: Option<RowCount>,
     /// Of those left, the ones with the highest total counts. Ties go to the smaller term.
     pub max_terms: Option<usize>,
+}
+
+fn row_count(option: &str, number: Option<&Number>) -> Result<Option<RowCount>> {
+    let Some(value) = number.and_then(Number::as_f64) else { return Ok(None) };
+    match value {
+        ..=1.0 if number.is_some_and(Number::is_f64) => Ok(Some(RowCount::Share(value))),
+        _ if value.fract() == 0.0 => Ok(Some(RowCount::Rows(value as u64))),
+        _ => {
+            Err(Error::recipe(format!("`{option}` is a whole number of rows, or a share up to 1.0")).in_option(option))
+        }
+    }
+}
+
+impl TermLimits {
+    pub fn new(min_df: &Option<Number>, max_df: &Option<Number>, max_terms: Option<usize>) -> Result<Self> {
+        let (min_df, max_df) = (row_count("min_df", min_df.as_ref())?, row_count("max_df", max_df.as_ref())?);
+        match (min_df, max_df) {
+            (Some(RowCount::Rows(least)), Some(RowCount::Rows(most))) if least > most => {}
+            (Some(RowCount::Share(least)), Some(RowCount::Share(most))) if least > most => {}
+            _ => return Ok(Self { min_df, max_df, max_terms }),
+        }
+        Err(Error::recipe("`min_df` is above `max_df`, which leaves no term").in_option("min_df"))
+    }
 }
 
 /// The total count that the `most` commonest of some terms reach, and how many of them have just that.

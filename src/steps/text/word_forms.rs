@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
+use super::grammar::{TAG_MARK, lemma};
 use crate::arrays::{Memo, WordRows, words_type};
 use crate::graph::Constant;
 use crate::steps::prelude::*;
@@ -37,12 +38,15 @@ languages!(
 pub struct Reduce {
     /// Lower-cased. A built-in list is stored too, so that a fit does not change when the list does.
     pub stop_words: BTreeSet<String>,
+    pub lemmatize: bool,
     pub stem: Option<Language>,
+    /// Each word ends in its part of speech, which stays.
+    pub tagged: bool,
 }
 
 impl Reduce {
     pub fn of(self, words: Node) -> Node {
-        let is_idle = self.stop_words.is_empty() && self.stem.is_none();
+        let is_idle = self.stop_words.is_empty() && !self.lemmatize && self.stem.is_none();
         if is_idle { words } else { Node::map(self, words_type(), [words]) }
     }
 }
@@ -56,13 +60,15 @@ pub fn straightened(word: &str) -> Cow<'_, str> {
 impl Op for Reduce {
     fn eval(&self, block: &mut Eval<'_>) -> Result<ArrayRef> {
         let stemmer = self.stem.map(Language::stemmer);
-        WordRows::of(&block.inputs[0]).map(|word| {
+        WordRows::of(&block.inputs[0]).map(|whole| {
+            let (word, tag) = whole.split_at(whole.rfind(TAG_MARK).filter(|_| self.tagged).unwrap_or(whole.len()));
             let straight = straightened(word);
             if self.stop_words.contains(&*straight) {
                 return None;
             }
-            let stem = stemmer.as_ref().map(|stemmer| stemmer.stem(&straight).into_owned());
-            Some(stem.filter(|stem| !stem.is_empty()).map_or(word.into(), Cow::Owned))
+            let lemma = self.lemmatize.then(|| lemma(word)).flatten();
+            let stem = stemmer.as_ref().map(|it| it.stem(lemma.as_deref().unwrap_or(&straight)).into_owned());
+            Some(stem.or(lemma).filter(|form| !form.is_empty()).map_or(whole.into(), |form| (form + tag).into()))
         })
     }
 
