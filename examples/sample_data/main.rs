@@ -3,9 +3,11 @@
 //! A new sample is one file and one line in `SAMPLES`.
 
 mod crabs;
+mod deliveries;
 mod impressions;
 mod loans;
 mod random;
+mod reviews;
 
 use std::error::Error;
 use std::fs::{self, File};
@@ -21,8 +23,13 @@ use random::Random;
 
 type Sample = fn(&mut Random) -> Result<RecordBatch, ArrowError>;
 
-const SAMPLES: &[(&str, Sample)] =
-    &[("crabs", crabs::generate), ("impressions", impressions::generate), ("loans", loans::generate)];
+const SAMPLES: &[(&str, Sample)] = &[
+    ("crabs", crabs::generate),
+    ("deliveries", deliveries::generate),
+    ("impressions", impressions::generate),
+    ("loans", loans::generate),
+    ("reviews", reviews::generate),
+];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let in_repository = || Path::new(env!("CARGO_MANIFEST_DIR")).join("sample_data");

@@ -4,7 +4,7 @@ use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use featmill::commands::Summary;
-use featmill::io::publish;
+use featmill::io::{publish, storage};
 use featmill::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -103,8 +103,8 @@ impl Ending {
 
     fn write_file(&self, text: &str) -> Result<()> {
         let Some(path) = &self.summary_file else { return Ok(()) };
-        let folder = path.parent().map_or(Ok(()), std::fs::create_dir_all);
-        folder.and_then(|()| std::fs::write(path, text)).map_err(|cause| Error::io("write", path, cause))
+        path.parent().filter(|_| !storage::is_remote(path)).map_or(Ok(()), storage::create_folder)?;
+        storage::write(path, text.as_bytes())
     }
 }
 

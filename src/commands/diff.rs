@@ -81,7 +81,7 @@ fn recomputed(was: (&Fitted, &[Node]), is: (&Fitted, &[Node])) -> Result<Option<
 /// The main figures of each column at each `profile` step, if the run has any.
 fn distributions(run: &Path) -> Result<Option<Map<String, Value>>> {
     let path = run.join("profile.json");
-    let Ok(text) = std::fs::read(&path) else { return Ok(None) };
+    let Some(text) = crate::io::storage::read(&path)? else { return Ok(None) };
     let damaged = |cause| Error::data(format!("{} is damaged: {cause}", path.display()));
     let profiles: Vec<Value> = serde_json::from_slice(&text).map_err(damaged)?;
     let column = |(name, all): (&String, &Value)| {

@@ -97,7 +97,7 @@ pub fn run(recipe: &Recipe, runner: &Runner) -> Result<Summary> {
     let Trained { fitted, fitting, written, warnings, fit_time, survey } = train(recipe, &dataset, to, runner)?;
 
     fitted.save(&publication.dir().join("fitted"), &runner.resources)?;
-    let training_files = TrainedOn::new(dataset.files(), &runner.resources)?;
+    let training_files = TrainedOn::new(dataset.files(), fitted.folded, &runner.resources)?;
     publication.write_json(format!("fitted/{}", trained_on::FILE), &training_files)?;
     publication.write_json("features.json", &fitted.replay()?.features())?;
     for (stem, entries) in &fitting.reports {

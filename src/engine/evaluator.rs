@@ -1,6 +1,7 @@
 //! Computes nodes a block at a time, each at most once, and only where the cache does not have them.
 
 use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
@@ -82,6 +83,27 @@ impl<'a> Evaluator<'a> {
         });
         self.by_node.insert(node.id(), self.slots.len() - 1);
         self.slots.len() - 1
+    }
+
+    /// Starts to fetch from a server the input columns that `blocks` need and the cache lacks.
+    pub fn read_ahead(&mut self, blocks: &Range<usize>) {
+        let Workspace { dataset, columns, .. } = self.workspace;
+        if !dataset.is_remote() || blocks.is_empty() {
+            return;
+        }
+        let (mut uses, mut needed): (Vec<_>, _) = (self.slots.iter().map(|slot| slot.uses).collect(), Vec::new());
+        // A slot comes after its inputs.
+        for (index, slot) in self.slots.iter().enumerate().rev() {
+            if uses[index] == 0 || slot.cached.as_ref().is_some_and(|column| column.get(blocks.start).is_some()) {
+                slot.inputs.iter().for_each(|&input| uses[input] -= 1);
+            } else if let Some(&column) = slot.node.source_name().and_then(|name| columns.get(name)) {
+                needed.push((index, column));
+            }
+        }
+        for &(index, column) in needed.iter().rev() {
+            let cursor = dataset.cursor(column, blocks.start * BLOCK_ROWS);
+            self.slots[index].cursor = Some((cursor.read_ahead(blocks.end * BLOCK_ROWS, needed.len()), blocks.start));
+        }
     }
 
     /// Moves to a block, and returns its number of rows.

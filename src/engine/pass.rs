@@ -51,6 +51,7 @@ impl Pass {
         let mut evaluator = Evaluator::new(workspace, self.fills_cache);
         let mut scans: Vec<_> =
             self.requests.iter().map(|request| Scan::start(request, &mut evaluator, workspace)).collect();
+        evaluator.read_ahead(&blocks);
         for number in blocks {
             if workspace.progress.is_stopped() {
                 return Err(Error::new(ErrorKind::Io, "stopped"));

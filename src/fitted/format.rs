@@ -7,6 +7,7 @@ use xxhash_rust::xxh3::xxh3_128;
 
 use super::Fitted;
 use super::tables::StoredTable;
+use crate::io::{publish, storage};
 use crate::resources::Resources;
 use crate::{Error, Result};
 
@@ -26,7 +27,7 @@ fn content_digest(document: &Map<String, Value>) -> String {
 impl Fitted {
     /// Writes `fitted.json` and the large tables into a folder.
     pub fn save(&self, folder: &Path, resources: &Resources) -> Result<()> {
-        std::fs::create_dir_all(folder).map_err(|cause| Error::io("create", folder, cause))?;
+        storage::create_folder(folder)?;
         let tables =
             resources.map(self.tables.len(), |index| StoredTable::save(self.tables[index].array(), index, folder));
         let tables = tables.into_iter().collect::<Result<Vec<_>>>()?;
@@ -36,16 +37,16 @@ impl Fitted {
         }
         document.insert("tables".to_owned(), serde_json::to_value(tables).map_err(Error::data)?);
         document.insert("digest".to_owned(), content_digest(&document).into());
-        let path = folder.join(FILE);
-        std::fs::write(&path, layout(&document)).map_err(|cause| Error::io("write", &path, cause))
+        storage::write(&folder.join(FILE), layout(&document).as_bytes())
     }
 
     /// Opens a run folder, or a copy of its `fitted/`.
     pub fn load(run: &Path) -> Result<Self> {
+        publish::refuse_torn(run)?;
         let folder = Self::folder(run)?;
         let path = folder.join(FILE);
         let damaged = |cause: &dyn std::fmt::Display| Error::data(format!("{} is damaged: {cause}", path.display()));
-        let text = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
+        let text = storage::read(&path)?.ok_or_else(|| Error::io("read", &path, "it has just been removed"))?;
         let mut document: Map<String, Value> = serde_json::from_slice(&text).map_err(|cause| damaged(&cause))?;
         check_format(&document, FORMAT, &path)?;
         if document.shift_remove("digest") != Some(content_digest(&document).into()) {
@@ -62,13 +63,15 @@ impl Fitted {
 
     /// The folder that holds `fitted.json`: `run/fitted`, or `run` itself.
     pub fn folder(run: &Path) -> Result<std::path::PathBuf> {
-        let found = [run.join("fitted"), run.to_owned()].into_iter().find(|folder| folder.join(FILE).is_file());
-        found.ok_or_else(|| {
-            Error::data(format!(
-                "{} is neither a run folder nor a copy of its fitted/: it has no {FILE}",
-                run.display()
-            ))
-        })
+        for folder in [run.join("fitted"), run.to_owned()] {
+            if storage::is_file(&folder.join(FILE))? {
+                return Ok(folder);
+            }
+        }
+        Err(Error::data(format!(
+            "{} is neither a run folder nor a copy of its fitted/: it has no {FILE}",
+            run.display()
+        )))
     }
 }
 
@@ -118,6 +121,6 @@ pub mod field {
 
     pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<FieldRef, D::Error> {
         let Stored { name, data_type, metadata } = Stored::deserialize(deserializer)?;
-        Ok(Field::new(name, data_type, true).with_metadata(metadata.into_iter().collect()).into())
+        Ok(Field::new(name, data_type, true).with_metadata(metadata).into())
     }
 }

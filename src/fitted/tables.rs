@@ -6,7 +6,6 @@ use std::sync::Arc;
 use arrow::array::{ArrayRef, AsArray, Float64Array, Int64Array, RecordBatch, StringArray};
 use arrow::compute::cast;
 use arrow::datatypes::{DataType, Float64Type, Int64Type};
-use bytes::Bytes;
 use parquet::arrow::ArrowWriter;
 use parquet::arrow::arrow_reader::ParquetRecordBatchReaderBuilder;
 use parquet::file::properties::{EnabledStatistics, WriterProperties};
@@ -15,6 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::format::digest;
 use crate::arrays::join;
 use crate::graph::Constant;
+use crate::io::storage;
 use crate::{Error, Result};
 
 const MOST_INLINE: usize = 256;
@@ -38,7 +38,7 @@ enum Values {
 
 impl StoredTable {
     pub fn save(table: &ArrayRef, index: usize, folder: &Path) -> Result<Self> {
-        let values = match Some(table.data_type()).filter(|_| table.len() <= MOST_INLINE) {
+        let values = match (table.len() <= MOST_INLINE).then(|| table.data_type()) {
             Some(DataType::Utf8) => {
                 Values::Strings(table.as_string::<i32>().iter().map(|text| text.map(str::to_owned)).collect())
             }
@@ -48,8 +48,7 @@ impl StoredTable {
             }
             _ => {
                 let (name, bytes) = (format!("table-{index:04}.parquet"), to_parquet(table).map_err(Error::data)?);
-                let path = folder.join(&name);
-                std::fs::write(&path, &bytes).map_err(|cause| Error::io("write", &path, cause))?;
+                storage::write(&folder.join(&name), &bytes)?;
                 Values::File { name, digest: digest(&bytes) }
             }
         };
@@ -65,11 +64,11 @@ impl StoredTable {
                 let path = folder.join(name);
                 let damaged =
                     |cause: &dyn std::fmt::Display| Error::data(format!("cannot use {}: {cause}", path.display()));
-                let bytes = std::fs::read(&path).map_err(|cause| damaged(&cause))?;
+                let bytes = storage::read(&path)?.ok_or_else(|| damaged(&"there is no such file"))?;
                 if digest(&bytes) != *expected {
                     return Err(damaged(&"it is damaged, or from another run than fitted.json"));
                 }
-                let reader = ParquetRecordBatchReaderBuilder::try_new(Bytes::from(bytes))
+                let reader = ParquetRecordBatchReaderBuilder::try_new(bytes)
                     .and_then(|file| file.with_batch_size(1 << 20).build());
                 let pieces = reader.map_err(|cause| damaged(&cause))?.map(|batch| Ok(batch?.column(0).clone()));
                 join(&pieces.collect::<Result<Vec<_>>>()?, &self.data_type)?

@@ -1,7 +1,5 @@
 //! Fingerprints of the training files, by which `apply` knows them again under any name.
 
-use std::fs::File;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -9,6 +7,7 @@ use xxhash_rust::xxh3::Xxh3;
 
 use super::Fitted;
 use crate::io::input::InputFile;
+use crate::io::storage;
 use crate::resources::Resources;
 use crate::{Error, Result};
 
@@ -28,30 +27,27 @@ struct Fingerprint {
     name: String,
     bytes: u64,
     rows: usize,
-    fingerprint: String,
+    fingerprint: Option<String>,
 }
 
 fn fingerprint(InputFile { path, bytes, .. }: &InputFile) -> Result<String> {
-    let read = || {
-        let (file, mut hasher) = (File::open(path)?, Xxh3::new());
-        let mut piece = vec![0; PIECE_BYTES.min(*bytes) as usize];
-        let (pieces, last) = (bytes.div_ceil(PIECE_BYTES).min(PIECES), bytes - piece.len() as u64);
-        for index in 0..pieces {
-            file.read_exact_at(&mut piece, last * index / (pieces - 1).max(1))?;
-            hasher.update(&piece);
-        }
-        std::io::Result::Ok(format!("{:032x}", hasher.digest128()))
-    };
-    read().map_err(|cause| Error::io("read", path, cause))
+    let (length, pieces) = (PIECE_BYTES.min(*bytes), bytes.div_ceil(PIECE_BYTES).min(PIECES));
+    let starts = (0..pieces).map(|index| (bytes - length) * index / (pieces - 1).max(1));
+    let (ranges, mut hasher): (Vec<_>, _) = (starts.map(|start| start..start + length).collect(), Xxh3::new());
+    storage::read_ranges(path, &ranges, |piece| hasher.update(piece))?;
+    Ok(format!("{:032x}", hasher.digest128()))
 }
 
 impl TrainedOn {
-    pub fn new(files: &[InputFile], resources: &Resources) -> Result<Self> {
+    /// Only a recipe that is `folded` ever needs the fingerprints, so no other fetches them from a server.
+    pub fn new(files: &[InputFile], folded: bool, resources: &Resources) -> Result<Self> {
+        let resources = storage::side_by_side(resources, files.iter().map(|file| &*file.path));
         let files: Vec<_> = files.iter().filter(|file| file.rows > 0).collect();
         let describe = |index: usize| {
             let file @ InputFile { path, bytes, rows } = files[index];
             let name = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            Ok(Fingerprint { name, bytes: *bytes, rows: *rows, fingerprint: fingerprint(file)? })
+            let fingerprint = (folded || !storage::is_remote(path)).then(|| fingerprint(file)).transpose()?;
+            Ok(Fingerprint { name, bytes: *bytes, rows: *rows, fingerprint })
         };
         Ok(Self { files: resources.map(files.len(), describe).into_iter().collect::<Result<_>>()? })
     }
@@ -59,17 +55,16 @@ impl TrainedOn {
     /// Fails if `files` include one that `run` trained on. Returns a warning if that cannot be told.
     pub fn refuse(run: &Path, files: &[InputFile], resources: &Resources) -> Result<Option<String>> {
         let path = Fitted::folder(run)?.join(FILE);
-        if !path.exists() {
+        let Some(text) = storage::read(&path)? else {
             return Ok(Some(format!("{} is absent, so training files cannot be told from new ones", path.display())));
-        }
-        let text = std::fs::read(&path).map_err(|cause| Error::io("read", &path, cause))?;
+        };
         let damaged = |cause| Error::data(format!("{} is damaged: {cause}", path.display()));
         let trained: Self = serde_json::from_slice(&text).map_err(damaged)?;
         let by_size = itertools::Itertools::into_group_map_by(trained.files.iter(), |file| (file.bytes, file.rows));
         let check = |index: usize| {
             let file = &files[index];
             let Some(alike) = by_size.get(&(file.bytes, file.rows)) else { return Ok(()) };
-            let own = fingerprint(file)?;
+            let own = Some(fingerprint(file)?);
             alike.iter().find(|trained| trained.fingerprint == own).map_or(Ok(()), |trained| {
                 Err(Error::data(format!(
                     "{} is a file that this recipe trained on ({}), so its rows would be encoded with their own \

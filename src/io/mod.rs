@@ -4,4 +4,5 @@ pub mod input;
 pub mod output;
 pub mod publish;
 pub mod side;
+pub mod storage;
 pub mod word_vectors;

@@ -32,8 +32,10 @@ impl SideTable {
         }
         let held = parking_lot::Mutex::new(resources.memory.reserve(&format!("the table `{name}`")));
         let read = |index: usize| {
-            let (field, mut cursor) =
-                (self.dataset.schema().field(columns[index]), self.dataset.cursor(columns[index], 0));
+            let (field, mut cursor) = (
+                self.dataset.schema().field(columns[index]),
+                self.dataset.cursor(columns[index], 0).read_ahead(rows, 1),
+            );
             let mut pieces = Vec::new();
             for first in (0..rows).step_by(BLOCK_ROWS) {
                 let piece = plain(&cursor.read(BLOCK_ROWS.min(rows - first))?)?;

@@ -96,8 +96,7 @@ impl Input {
 }
 
 fn resolve(folder: &Path, path: &Path) -> PathBuf {
-    let is_url = path.to_string_lossy().contains("://");
-    if is_url { path.to_owned() } else { super::tree::join(folder, path) }
+    if crate::io::storage::is_remote(path) { path.to_owned() } else { super::tree::join(folder, path) }
 }
 
 pub fn from_json<T: DeserializeOwned>(value: Value) -> Result<T> {

@@ -6,7 +6,7 @@ mod tally;
 mod watch;
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use arrow::array::RecordBatch;
@@ -19,6 +19,7 @@ use crate::column::Column;
 use crate::graph::{Node, Rows};
 use crate::io::input::logical_type;
 use crate::io::output::Codec;
+use crate::io::storage;
 use crate::resources::BLOCK_ROWS;
 use crate::stats::{Stats, in_order};
 use crate::{Error, Result};
@@ -148,8 +149,7 @@ async fn fill(
     let group_rows = (group_bytes / (8 * nodes.len() * BLOCK_ROWS)).clamp(1, 16) * BLOCK_ROWS;
     let digits = (parts.len() - 1).to_string().len().max(5);
     if let Destination::Files { root, .. } = to {
-        let folder: PathBuf = root.join(sink.folder);
-        std::fs::create_dir_all(&folder).map_err(|cause| Error::io("create", &folder, cause))?;
+        storage::create_folder(&root.join(sink.folder))?;
     }
     let write = async |(number, (blocks, own)): (usize, (Range<usize>, Range<usize>))| {
         let target = match to {

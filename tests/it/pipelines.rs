@@ -28,7 +28,7 @@ fn trained(path: &Path) -> Trained {
 fn every_pipeline_runs_and_its_generated_lock_holds() {
     let files = std::fs::read_dir(folder()).unwrap().map(|entry| entry.unwrap().path());
     let recipes = files.filter(|path| path.extension().is_some_and(|extension| extension == "yaml")).collect_vec();
-    assert!(recipes.len() >= 3);
+    assert!(recipes.len() >= 5);
     for path in recipes {
         let recipe = Recipe::load(&path, &[]).unwrap_or_else(|error| panic!("{error}"));
         let (lock, runner) = (Lock::path(&path), Runner::default());

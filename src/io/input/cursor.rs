@@ -6,6 +6,7 @@ use arrow::array::{ArrayRef, UInt32Array, new_empty_array, new_null_array};
 use arrow::compute::take;
 
 use super::Dataset;
+use super::ahead::ReadAhead;
 use super::bind::Source;
 use super::stitch::stitch;
 use super::table::GroupReader;
@@ -19,12 +20,22 @@ pub struct Cursor {
     /// The segment that holds `row`, and its reader once that has been needed.
     segment: usize,
     reader: Option<GroupReader>,
+    ahead: Option<Box<ReadAhead>>,
 }
 
 impl Cursor {
     pub(super) fn new(dataset: Arc<Dataset>, column: usize, row: usize) -> Self {
         let segment = dataset.segments.partition_point(|segment| segment.end <= row);
-        Self { dataset, column, row, segment, reader: None }
+        Self { dataset, column, row, segment, reader: None, ahead: None }
+    }
+
+    /// Starts to fetch the rows before `end` from a server. `columns` is how many this thread reads side by side.
+    pub fn read_ahead(mut self, end: usize, columns: usize) -> Self {
+        if let Some(fetched) = &self.dataset.fetched {
+            let ahead = ReadAhead::new(self.column, self.row..end, self.segment, fetched.allowance(columns));
+            self.ahead.insert(Box::new(ahead)).advance(&self.dataset, self.row);
+        }
+        self
     }
 
     /// Exactly the next `rows` rows, in the column's [`logical_type`](super::logical_type). Strings may come as
@@ -70,6 +81,9 @@ impl Cursor {
             Source::Absent => new_null_array(&column.conversion.to, rows),
         };
         self.row += piece.len();
+        if let Some(ahead) = &mut self.ahead {
+            ahead.advance(&self.dataset, self.row);
+        }
         if self.row == segment.end {
             self.segment += 1;
             self.reader = None;

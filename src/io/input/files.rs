@@ -7,8 +7,11 @@ use std::time::SystemTime;
 
 use hashbrown::HashSet;
 
-use super::partitions;
+use super::{objects, partitions};
+use crate::io::storage::s3::{Object, ObjectMeta};
 use crate::{Error, Result};
+
+pub const GLOB_MARKS: [char; 3] = ['*', '?', '['];
 
 /// A file of the input, as it was when it was listed.
 #[derive(Clone, Debug, Default)]
@@ -18,12 +21,27 @@ pub struct Found {
     /// The `key=value` folders above it.
     pub partition: Vec<(String, Option<String>)>,
     modified: Option<SystemTime>,
+    /// An object's ETag.
+    pub version: Option<String>,
+    /// The output that it belongs to, if that was part old and part new.
+    pub torn_output: Option<PathBuf>,
 }
 
 impl Found {
     fn new(path: PathBuf, root: &Path, metadata: &Metadata) -> Self {
         let partition = partitions::keys(&path, root);
-        Self { path, bytes: metadata.len(), partition, modified: metadata.modified().ok() }
+        Self { path, bytes: metadata.len(), partition, modified: metadata.modified().ok(), ..Self::default() }
+    }
+
+    pub fn in_bucket(bucket: &Object, entry: ObjectMeta, root: &Path) -> Self {
+        let path = bucket.location_of(entry.location.as_ref());
+        Self {
+            partition: partitions::keys(&path, root),
+            path,
+            bytes: entry.size,
+            version: entry.e_tag,
+            ..Self::default()
+        }
     }
 
     /// Fails unless `file` is still the file that was listed. Asked after a read, it vouches for what was read.
@@ -49,19 +67,12 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<Found>> {
     let mut found = Vec::new();
     for path in paths {
         let first = found.len();
-        match fs::metadata(path) {
-            Ok(metadata) if !metadata.is_dir() && !metadata.is_file() => {
-                return Err(unreadable(path, "it is a pipe or a device; save the data to a file first"));
-            }
-            Ok(_) => walk(path, path, &mut Vec::new(), &mut found)?,
-            Err(_) if is_glob(path) => expand(path, &mut found)?,
-            Err(cause) => return Err(unreadable(path, cause)),
-        }
+        let exists = match Object::at(path)? {
+            Some(object) => objects::list(&object)?.map(|files| found.extend(files)).is_some(),
+            None => list_local(path, &mut found).map(|()| found.len() > first || path.exists())?,
+        };
         if found.len() == first {
-            return Err(unreadable(
-                path,
-                if path.exists() { "the folder has no data files" } else { "no file matches" },
-            ));
+            return Err(unreadable(path, if exists { "the folder has no data files" } else { "no file matches" }));
         }
         found[first..].sort_by(|a, b| a.path.cmp(&b.path));
     }
@@ -71,19 +82,34 @@ pub fn list(paths: &[PathBuf]) -> Result<Vec<Found>> {
     Ok(found)
 }
 
+fn list_local(path: &Path, found: &mut Vec<Found>) -> Result<()> {
+    match fs::metadata(path) {
+        Ok(metadata) if !metadata.is_dir() && !metadata.is_file() => {
+            Err(unreadable(path, "it is a pipe or a device; save the data to a file first"))
+        }
+        Ok(_) => walk(path, path, &mut Vec::new(), found),
+        Err(_) if is_glob(path) => expand(path, found),
+        Err(cause) => Err(unreadable(path, cause)),
+    }
+}
+
 /// Whether the paths are all there, and hold no data: what a job leaves that had no rows to write. A Parquet file of no
 /// bytes is not that, but a failed write.
 pub fn holds_nothing(paths: &[PathBuf]) -> bool {
     let mut found = Vec::new();
-    paths.iter().all(|path| walk(path, path, &mut Vec::new(), &mut found).is_ok() && (path.is_dir() || path.is_file()))
+    let is_there = |path: &PathBuf| match Object::at(path) {
+        Ok(Some(object)) => objects::list(&object).ok().flatten().map(|files| found.extend(files)).is_some(),
+        _ => walk(path, path, &mut Vec::new(), &mut found).is_ok() && (path.is_dir() || path.is_file()),
+    };
+    paths.iter().all(is_there)
         && found.iter().all(|file| file.bytes == 0 && file.path.extension().is_none_or(|it| it != "parquet"))
 }
 
 fn is_glob(path: &Path) -> bool {
-    path.to_string_lossy().contains(['*', '?', '['])
+    path.to_string_lossy().contains(GLOB_MARKS)
 }
 
-fn is_hidden(name: &std::ffi::OsStr) -> bool {
+pub fn is_hidden(name: &std::ffi::OsStr) -> bool {
     let name = name.as_encoded_bytes();
     name.starts_with(b".") || name.starts_with(b"_") && !name.contains(&b'=')
 }

@@ -6,6 +6,9 @@ use std::io::Read;
 use super::Format;
 use super::files::{Found, unreadable};
 use crate::Result;
+use crate::io::storage::s3::Object;
+
+const TELLING_BYTES: u64 = 32;
 
 /// Formats that people try, and that would otherwise be refused as text in an unknown encoding.
 const OTHERS: [(&[u8], &str); 7] = [
@@ -18,16 +21,22 @@ const OTHERS: [(&[u8], &str); 7] = [
     (b"version https://git-lfs", "a Git LFS pointer"),
 ];
 
+fn first_bytes(file: &Found) -> Result<Vec<u8>> {
+    if let Some(object) = Object::at(&file.path)? {
+        return Ok(object.range(0..file.bytes.min(TELLING_BYTES), file.version.as_deref()).wait()?.into());
+    }
+    let mut start = Vec::new();
+    let read = File::open(&file.path).and_then(|file| file.take(TELLING_BYTES).read_to_end(&mut start));
+    read.map(|_| start).map_err(|cause| unreadable(&file.path, cause))
+}
+
 pub fn is_parquet(file: &Found, stated: Option<Format>) -> Result<bool> {
     let name = file.path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let has_ending = |endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
     if stated.map_or_else(|| has_ending(&[".parquet", ".parq", ".pq"]), |format| format == Format::Parquet) {
         return Ok(true);
     }
-    let mut start = Vec::new();
-    File::open(&file.path)
-        .and_then(|file| file.take(32).read_to_end(&mut start))
-        .map_err(|cause| unreadable(&file.path, cause))?;
+    let start = first_bytes(file)?;
     let other = OTHERS.iter().find(|(magic, _)| start.starts_with(magic)).map(|(_, other)| *other);
     let is_json = stated.is_none() && has_ending(&[".json", ".jsonl", ".ndjson", ".json.gz", ".jsonl.gz"]);
     if let Some(other) = other.or(is_json.then_some("JSON")) {

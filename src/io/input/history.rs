@@ -49,7 +49,8 @@ impl Dataset {
         }
         let tables = history.tables.into_iter().chain(self.tables).collect();
         let (files, warnings) = (self.files, [history.warnings, self.warnings].concat());
-        Self { files, warnings, history: History { rows, only }, ..Self::new(tables, columns, self.reading) }
+        let (fetched, history) = (self.fetched.or(history.fetched), History { rows, only });
+        Self { files, warnings, history, fetched, ..Self::new(tables, columns, self.reading) }
     }
 
     pub fn with_warning(mut self, warning: &str) -> Self {

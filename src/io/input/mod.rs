@@ -1,5 +1,6 @@
 //! Reads an input, in any format and any number of files, as one table whose columns can be read apart.
 
+mod ahead;
 mod bind;
 mod convert;
 mod csv;
@@ -10,6 +11,7 @@ mod history;
 pub mod limits;
 mod missing;
 mod names;
+mod objects;
 mod options;
 mod parquet;
 mod partitions;
@@ -32,6 +34,7 @@ pub use self::options::*;
 pub use self::reading::Reading;
 use self::{bind::Column, table::Table};
 use crate::Result;
+use crate::io::{publish, storage};
 use crate::resources::Resources;
 
 /// Where rows come from, and how to read them.
@@ -74,6 +77,8 @@ pub struct Dataset {
     warnings: Vec<String>,
     reading: Reading,
     history: history::History,
+    /// If any file is on a server.
+    fetched: Option<Arc<parquet::Fetched>>,
 }
 
 /// A row group, and its place in the whole input.
@@ -128,13 +133,19 @@ impl Dataset {
         wanted: Option<&[Wanted]>,
         resources: &Resources,
     ) -> Result<Self> {
+        if let Some(output) = found.iter().find_map(|file| file.torn_output.as_ref()) {
+            return Err(publish::torn(output));
+        }
+        let paths = found.iter().map(|file| &*file.path);
+        let fetched = paths.clone().any(storage::is_remote).then(|| Arc::new(parquet::Fetched::new(resources)));
         let settings = csv::Settings::new(&reading, wanted)?;
         let may_keep = found.iter().map(|file| file.bytes.min(parquet::SMALL_FILE)).sum::<u64>()
             <= (resources.memory.limit() as u64 / 16).min(256 << 20);
         // New files need not have the training files' format.
         let stated = reading.options.format.filter(|_| wanted.is_none());
-        let parquets = resources.map(found.len(), |index| {
-            format::is_parquet(&found[index], stated)?.then(|| parquet::open(&found[index], may_keep)).transpose()
+        let parquets = storage::side_by_side(resources, paths).map(found.len(), |index| {
+            let open = || parquet::open(&found[index], may_keep, fetched.as_ref());
+            format::is_parquet(&found[index], stated)?.then(open).transpose()
         });
         let parquets = parquets.into_iter().collect::<Result<Vec<_>>>()?;
         let others: Vec<_> =
@@ -149,7 +160,7 @@ impl Dataset {
                 bind::infer(&tables, &mut reading)?
             }
         };
-        Ok(Self::new(tables, columns, reading))
+        Ok(Self { fetched, ..Self::new(tables, columns, reading) })
     }
 
     fn new(mut tables: Vec<Table>, columns: Vec<Column>, reading: Reading) -> Self {
@@ -166,7 +177,7 @@ impl Dataset {
         let files = tables.iter().map(file).collect();
         let warnings = limits::few_warnings(tables.iter_mut().flat_map(|table| table.warnings.drain(..)).collect());
         let schema = Arc::new(Schema::new(columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>()));
-        Self { schema, columns, files, tables, segments, warnings, reading, history: Default::default() }
+        Self { schema, columns, files, tables, segments, warnings, reading, history: Default::default(), fetched: None }
     }
 
     /// The columns with the types that they came with.
@@ -199,6 +210,11 @@ impl Dataset {
     /// Whether `types` declared the column as `text`.
     pub fn is_text(&self, column: usize) -> bool {
         self.columns[column].is_text
+    }
+
+    /// Whether reading waits for a server, so that [`Cursor::read_ahead`] pays.
+    pub fn is_remote(&self) -> bool {
+        self.fetched.is_some()
     }
 
     /// Reads the schema's `column` onward from `first_row`.

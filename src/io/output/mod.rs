@@ -4,8 +4,6 @@ mod coded;
 mod pages;
 mod vectors;
 
-use std::fs::File;
-use std::io::BufWriter;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,6 +20,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::input::logical_type;
+use super::storage::{Writer, blame};
 use crate::arrays::plain;
 use crate::{Error, Result};
 
@@ -41,7 +40,7 @@ pub struct PartWriter {
     path: PathBuf,
     /// With logical types.
     schema: SchemaRef,
-    file: SerializedFileWriter<BufWriter<File>>,
+    file: SerializedFileWriter<Writer>,
     library: ArrowRowGroupWriterFactory,
     codec: Option<Codec>,
 }
@@ -84,9 +83,7 @@ impl PartWriter {
         let mut properties = properties(&schema, codec);
         add_encoded_arrow_schema_to_metadata(declared, &mut properties);
         let options = ArrowWriterOptions::new().with_properties(properties).with_skip_arrow_metadata(true);
-        let file =
-            BufWriter::with_capacity(1 << 18, File::create(path).map_err(|cause| Error::io("write", path, cause))?);
-        let opened = ArrowWriter::try_new_with_options(file, Arc::clone(&schema), options)
+        let opened = ArrowWriter::try_new_with_options(Writer::create(path)?, Arc::clone(&schema), options)
             .and_then(ArrowWriter::into_serialized_writer);
         let (file, library) = opened.map_err(|cause| failure(path, cause))?;
         Ok(Self { path: path.to_owned(), schema, file, library, codec })
@@ -128,18 +125,17 @@ impl PartWriter {
     }
 
     pub fn close(self) -> Result<()> {
-        let buffered = self.file.into_inner().map_err(|cause| failure(&self.path, cause))?;
-        let _file = buffered.into_inner().map_err(|cause| Error::io("write", &self.path, cause.error()))?;
-        // This starts writing to the disk now, while other parts are computed, so that the final sync has little to do.
-        #[cfg(target_os = "linux")]
-        let _ = rustix::fs::fadvise(&_file, 0, None, rustix::fs::Advice::DontNeed);
-        Ok(())
+        let finished = self.file.into_inner().and_then(|file| Ok(file.finish()?));
+        finished.map_err(|cause| failure(&self.path, cause))
     }
 }
 
 fn failure(path: &Path, cause: ParquetError) -> Error {
     match cause {
-        ParquetError::External(cause) => Error::io("write", path, cause),
+        ParquetError::External(cause) => match cause.downcast() {
+            Ok(cause) => blame(*cause, |cause| Error::io("write", path, cause)),
+            Err(cause) => Error::io("write", path, cause),
+        },
         other => Error::data(format!("cannot write {} as Parquet: {other}", path.display())),
     }
 }

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::Command;
+use crate::io::storage;
 use crate::{Error, Result};
 
 const SYNC_THREADS: usize = 16;
@@ -27,7 +28,7 @@ impl Contents {
     }
 
     /// Stops at the first file that is not `expected`, and gives it.
-    fn walk(&mut self, root: &Path, expected: &mut dyn FnMut(&Path) -> bool) -> Result<Option<PathBuf>> {
+    pub fn walk(&mut self, root: &Path, expected: &mut dyn FnMut(&Path) -> bool) -> Result<Option<PathBuf>> {
         let mut waiting = vec![PathBuf::new()];
         while let Some(folder) = waiting.pop() {
             let failed = |cause| Error::io("list", &root.join(&folder), cause);
@@ -76,31 +77,29 @@ struct Manifest {
 }
 
 fn read_manifest(path: &Path) -> Result<Option<Manifest>> {
-    if !path.is_file() {
+    if !storage::is_file(path)? {
         return Ok(None);
     }
-    let file = File::open(path).map_err(|cause| Error::io("read", path, cause))?;
-    match serde_json::from_reader(io::BufReader::new(file)) {
-        Err(cause) if cause.is_io() => Err(Error::io("read", path, cause)),
+    match serde_json::from_reader(io::BufReader::new(storage::open(path)?)) {
+        Err(cause) if cause.is_io() => Err(storage::blame(cause.into(), |cause| Error::io("read", path, cause))),
         parsed => Ok(parsed.ok()),
     }
 }
 
-/// Why `command` must not replace `folder`, if it must not.
-pub fn objection(folder: &Path, command: Command) -> Result<Option<String>> {
-    if !folder.try_exists().map_err(|cause| Error::io("read", folder, cause))? {
-        return Ok(None);
-    }
+/// Why `command` must not replace `folder`, if it must not. `stranger` finds a file there that is not among those given.
+pub fn objection(
+    folder: &Path,
+    command: Command,
+    stranger: impl FnOnce(&BTreeSet<PathBuf>) -> Result<Option<PathBuf>>,
+) -> Result<Option<String>> {
     let mut written = BTreeSet::new();
     for name in [Command::Run, Command::Apply].map(Command::manifest) {
-        match read_manifest(&folder.join(name))? {
-            Some(manifest) if manifest.command != command.name() => {
-                return Ok(Some(format!("it is the output of `{}`, not of `{}`", manifest.command, command.name())));
-            }
-            Some(manifest) => written = manifest.files,
-            None => {}
+        let Some(manifest) = read_manifest(&folder.join(name))? else { continue };
+        if let Some(objection) = command.objection_to(&manifest.command) {
+            return Ok(Some(objection));
         }
+        written = manifest.files;
     }
-    let foreign = Contents::default().walk(folder, &mut |file| written.contains(file))?;
+    let foreign = stranger(&written)?;
     Ok(foreign.map(|file| format!("it holds {}, which no manifest there lists as featmill's", file.display())))
 }

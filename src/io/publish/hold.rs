@@ -6,6 +6,10 @@ use std::path::{Path, PathBuf};
 
 use crate::{Error, ErrorKind, Result};
 
+pub fn held(output: &Path) -> Error {
+    Error::new(ErrorKind::Held, format!("another run is writing {}; try again when it ends", output.display()))
+}
+
 /// A lock on a file, which the system releases when the process dies.
 #[derive(Debug)]
 pub struct Hold {
@@ -21,10 +25,7 @@ impl Hold {
             match file.try_lock() {
                 Ok(()) => {}
                 Err(TryLockError::Error(cause)) => return Err(failed(cause)),
-                Err(TryLockError::WouldBlock) => {
-                    let message = format!("another run is writing {}; try again when it ends", output.display());
-                    return Err(Error::new(ErrorKind::Held, message));
-                }
+                Err(TryLockError::WouldBlock) => return Err(held(output)),
             }
             // The last holder may have removed the file since it was opened; a lock on that one keeps nobody out.
             let locked = file.metadata().map_err(failed)?;

@@ -1,19 +1,18 @@
 //! The outputs that this process is writing, for a signal handler to give up.
 
+use std::sync::Arc;
+
 use parking_lot::Mutex;
 
-use super::site::Site;
+use super::Place;
 
-pub struct Open {
-    pub sites: Vec<Site>,
+pub(super) struct Open {
+    pub places: Vec<Arc<dyn Place>>,
     pub has_published: bool,
 }
 
 /// Locked while a publication begins, swaps or ends, so that none is given up half-way through one of those.
-pub static OPEN: Mutex<Open> = Mutex::new(Open { sites: Vec::new(), has_published: false });
-
-/// A thread that is still writing may add a file to a folder while that is being removed.
-const ATTEMPTS: usize = 5;
+pub(super) static OPEN: Mutex<Open> = Mutex::new(Open { places: Vec::new(), has_published: false });
 
 /// Removes all that is staged, and blocks every publication for good: the caller must end the process. Returns false,
 /// and does neither, if an output has been replaced already.
@@ -22,10 +21,7 @@ pub fn abandon_all() -> bool {
     if open.has_published {
         return false;
     }
-    for site in &open.sites {
-        _ = (0..ATTEMPTS).find(|_| site.clear_leftovers().is_ok());
-        _ = std::fs::remove_file(&site.lock);
-    }
+    open.places.iter().for_each(|place| place.abandon());
     std::mem::forget(open);
     true
 }

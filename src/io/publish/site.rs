@@ -33,9 +33,6 @@ impl Site {
         if shown.as_os_str().is_empty() {
             return Err(Error::recipe("the output's path is empty"));
         }
-        if shown.to_string_lossy().contains("://") {
-            return Err(Error::recipe(format!("cannot publish to {}: it is not a local folder", shown.display())));
-        }
         let output = resolve(shown).map_err(|cause| Error::io("create", shown, cause))?;
         let sibling = |role: &str| {
             let parts = [".".as_ref(), output.file_name().unwrap_or_default(), ".featmill-".as_ref(), role.as_ref()];
@@ -52,7 +49,7 @@ impl Site {
     }
 
     pub fn refusal(&self, reason: impl Display) -> Error {
-        Error::recipe(format!("will not replace {}: {reason}; choose another output folder", self.shown.display()))
+        super::refusal(&self.shown, reason)
     }
 
     fn refuse_unmovable(&self) -> Result<()> {

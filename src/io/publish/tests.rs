@@ -1,8 +1,11 @@
+use std::fs;
 use std::os::unix::fs::{PermissionsExt, symlink};
 
 use serde_json::json;
 use tempfile::TempDir;
 
+use super::contents::Contents;
+use super::site::Site;
 use super::*;
 use crate::ErrorKind;
 

@@ -45,9 +45,10 @@ impl Edges {
         let key = key(node, word);
         let home = self.home(key) as usize;
         for slot in &mut self.slots[home..] {
-            match { slot.key } {
+            let known = slot.key;
+            match known {
                 EMPTY => *slot = Slot { key, child: new() },
-                known if known == key => {}
+                _ if known == key => {}
                 _ => {
                     slot.child |= PASSED;
                     continue;

@@ -130,7 +130,7 @@ impl CleanText {
         let mut text = Cow::Borrowed(text);
         if self.strip.contains(&Strip::Html) {
             text = change(text, |text| MARKUP.replace_all(text, " "));
-            text = change(text, |text| html_escape::decode_html_entities(text));
+            text = change(text, html_escape::decode_html_entities);
         }
         if self.strip.contains(&Strip::Urls) {
             text = change(text, |text| LINKS.replace_all(text, " "));

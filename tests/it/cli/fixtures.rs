@@ -63,7 +63,7 @@ fn old_fits_give_the_values_that_they_gave() {
     for release in RELEASES.iter() {
         let (now, then) = (read_parts(&applied(release, &Mill::empty())), read_parts(&release.join("expected")));
         assert_eq!(now.schema().fields(), then.schema().fields(), "{}", release.display());
-        let moved = names(&then).into_iter().filter(|name| now[name.as_str()] != then[name.as_str()]);
+        let moved = names(&then).into_iter().filter(|name| now.column_by_name(name) != then.column_by_name(name));
         assert_eq!(moved.collect_vec(), [""; 0], "{}", release.display());
         for line in ["explain fitted", "diff fitted fitted"] {
             Said::by(&mut featmill(release, line), 0);

@@ -5,6 +5,7 @@ mod fixtures;
 mod init;
 mod locks;
 mod publishing;
+mod s3;
 mod tutorial;
 
 use std::collections::BTreeMap;
@@ -91,7 +92,7 @@ impl Mill {
         Said::by(&mut self.command(line), code)
     }
 
-    fn json(&self, relative: &str) -> Value {
+    pub fn json(&self, relative: &str) -> Value {
         serde_json::from_slice(&fs::read(self.path(relative)).unwrap()).unwrap()
     }
 

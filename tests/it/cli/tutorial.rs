@@ -1,4 +1,4 @@
-//! Follows docs/tutorial.md as a reader would.
+//! Follows the manual's worked examples as a reader would.
 
 use std::io::Write;
 
@@ -19,12 +19,10 @@ fn has_python() -> bool {
 }
 
 /// A block of `sh` is run, and one of `text` holds lines that it must have printed. Any other block is saved under
-/// the name that was quoted last before it.
-#[test]
-fn the_commands_run_and_print_what_the_page_shows() {
-    let (mill, has_python) = (Mill::empty(), has_python());
+/// the name that was quoted last before it. Returns how many blocks of `text` it checked.
+fn follow(page: &str, mill: &Mill) -> usize {
+    let has_python = has_python();
     let path = format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), std::env::var("PATH").unwrap());
-    let page = fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/docs/tutorial.md")).unwrap();
     let (mut said, mut shown) = (None, 0);
     for (prose, block) in page.split("```").tuples() {
         match block.split_once('\n').unwrap() {
@@ -37,5 +35,23 @@ fn the_commands_run_and_print_what_the_page_shows() {
             (_, text) => mill.text(prose.rsplit('`').nth(1).unwrap(), text),
         }
     }
-    assert!(shown >= 4 && mill.path("out/today/_SUCCESS").exists());
+    shown
+}
+
+#[test]
+fn the_tutorials_commands_print_what_it_shows() {
+    let mill = Mill::empty();
+    assert!(follow(include_str!("../../../docs/tutorial.md"), &mill) >= 3);
+    assert!(mill.path("out/today/_SUCCESS").exists());
+}
+
+#[test]
+fn a_vector_loads_into_scipy() {
+    let mill = Mill::empty();
+    mill.text("pipelines/reviews.yaml", include_str!("../../../pipelines/reviews.yaml"));
+    fs::create_dir(mill.path("sample_data")).unwrap();
+    fs::write(mill.path("sample_data/reviews.parquet"), include_bytes!("../../../sample_data/reviews.parquet"))
+        .unwrap();
+    let (_, section) = include_str!("../../../docs/text.md").split_once("## Loading a vector").unwrap();
+    assert_eq!(follow(section, &mill), usize::from(has_python()));
 }

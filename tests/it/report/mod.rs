@@ -37,7 +37,7 @@ impl Mill {
         serde_json::from_slice::<Value>(&std::fs::read(self.path("run/profile.json")).unwrap()).unwrap()[0].take()
     }
 
-    fn publish_run(&self, yaml: &str) {
+    pub fn publish_run(&self, yaml: &str) {
         commands::run(&self.recipe(yaml).unwrap(), &self.runner).unwrap();
     }
 

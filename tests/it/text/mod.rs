@@ -1,5 +1,7 @@
 //! The text steps.
 
+mod meaning;
+mod surface;
 mod tokens;
 mod vectors;
 

@@ -17,6 +17,11 @@ fn each_option_gives_the_tokens_that_the_manual_describes() {
         ("stop_words: [The, 42]", "the 42 crabs", "crabs"),
         ("stem: true", "ponies running crab’s", "poni|run|crab"),
         ("stem: de", "Katzen", "katz"),
+        ("lemmatize: true", "mice ponies went running 螃蟹", "mouse|pony|go|run|螃蟹"),
+        ("pos: tag", "the crab swims 喜欢北京", "the/determiner|crab/noun|swims/verb|喜欢/verb|北京/noun"),
+        ("pos: [noun, adjective]", "we ate the big crabs", "big|crabs"),
+        ("pos: tag, stop_words: en, lemmatize: true", "the mice", "mouse/noun"),
+        ("spelling: true", "lobstr lobster lobster lobster lob clam", "lobster|lobster|lobster|lobster|lob|clam"),
         ("min_count: 2", "a b a c", "a|a"),
         ("ngrams: [1, 2]", "a b c", "a|b|c|a b|b c"),
         ("ngrams: [3, 3], skip: 1", "a b c d", "a b c|a b d|a c d|b c d"),
@@ -54,6 +59,12 @@ fn options_that_cannot_work_are_refused() {
         ("vectorize: {min_df: 2.5}", "whole number"),
         ("vectorize: {min_df: 5, max_df: 2}", "above"),
         ("word2vec: {vectors: absent.txt}", "absent.txt"),
+        ("word2vec: {vectors: absent.txt, window: 2}", "nothing is trained"),
+        ("word2vec", "no word occurs"),
+        ("topics: {min_df: 2}", "no terms"),
+        ("similarity: {columns: [t]}", "two columns"),
+        ("entities: {dictionary: {part: ['']}}", "empty"),
+        ("clean_text: {replace: {'': x}}", "empty"),
     ] {
         assert!(refusal(steps).contains(want), "{steps}: {}", refusal(steps));
     }

@@ -31,6 +31,7 @@ use super::logical_type;
 use super::reading::Habits;
 use super::spelling::Spelling;
 use super::table::{Body, Table};
+use crate::io::storage;
 use crate::resources::Resources;
 use crate::{ErrorKind, Result};
 
@@ -66,7 +67,8 @@ fn each_file<T: Send>(
     work: impl Fn(usize, usize) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let is_small = |index: usize| found[index].bytes < LARGE_FILE && found.len() >= resources.threads;
-    let small = resources.map(found.len(), |index| is_small(index).then(|| work(index, 1)));
+    let waiting = storage::side_by_side(resources, found.iter().map(|file| &*file.path));
+    let small = waiting.map(found.len(), |index| is_small(index).then(|| work(index, 1)));
     let all = small.into_iter().enumerate().map(|(index, done)| {
         done.unwrap_or_else(|| work(index, resources.threads)).map_err(|error| match error.kind {
             ErrorKind::Data => error.context(found[index].path.display()),

@@ -6,13 +6,16 @@ use std::io::{BufRead, BufReader, Read};
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 
 use crate::io::input::files::Found;
+use crate::io::storage::blame;
+use crate::io::storage::s3::{Download, Object};
 use crate::{Error, Result};
 
 const READ_BYTES: u64 = 128 << 10;
 
 pub struct Text {
     found: Found,
-    file: File,
+    /// `None` for an object, whose version each request checks.
+    file: Option<File>,
     bytes: Box<dyn Read + Send>,
     decoder: Decoder,
     raw: Vec<u8>,
@@ -27,9 +30,15 @@ pub struct Text {
 
 impl Text {
     pub fn open(found: &Found, encoding: &'static Encoding) -> Result<Self> {
-        let file = File::open(&found.path).map_err(Error::data)?;
-        let mut bytes = BufReader::new(file.try_clone().map_err(Error::data)?);
-        let bytes: Box<dyn Read + Send> = match bytes.fill_buf().map_err(Error::data)? {
+        let (bytes, file): (Box<dyn Read + Send>, _) = match Object::at(&found.path)? {
+            Some(object) => (Box::new(Download::new(object, found.bytes, found.version.clone())), None),
+            None => {
+                let file = File::open(&found.path).map_err(Error::data)?;
+                (Box::new(file.try_clone().map_err(Error::data)?), Some(file))
+            }
+        };
+        let mut bytes = BufReader::new(bytes);
+        let bytes: Box<dyn Read + Send> = match bytes.fill_buf().map_err(|cause| blame(cause, Error::data))? {
             [0x1f, 0x8b, ..] => Box::new(flate2::bufread::MultiGzDecoder::new(bytes)),
             [0x28, 0xb5, 0x2f, 0xfd, ..] | [0x50..=0x5f, 0x2a, 0x4d, 0x18, ..] => {
                 Box::new(zstd::Decoder::with_buffer(bytes).map_err(Error::data)?)
@@ -57,11 +66,11 @@ impl Text {
         while self.pending.len() < length && !self.is_through {
             self.raw.clear();
             let read = self.bytes.by_ref().take(READ_BYTES).read_to_end(&mut self.raw);
-            self.is_through =
-                read.map_err(|cause| Error::data(format!("it is damaged or cut off ({cause})")))? < READ_BYTES as usize;
+            let damaged = |cause| Error::data(format!("it is damaged or cut off ({cause})"));
+            self.is_through = read.map_err(|cause| blame(cause, damaged))? < READ_BYTES as usize;
             self.decode()?;
             if self.is_through {
-                self.found.check_unchanged(&self.file).map_err(Error::data)?;
+                self.file.iter().try_for_each(|file| self.found.check_unchanged(file)).map_err(Error::data)?;
                 self.lacks_last_line_end = !self.pending.trim_end_matches([' ', '\t']).ends_with(['\n', '\r']);
                 self.pending.push('\n');
             }

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::ops::Range;
 use std::sync::Arc;
 
 use bytes::{Buf, Bytes};
@@ -10,7 +10,9 @@ use parking_lot::Mutex;
 use parquet::errors::Result;
 use parquet::file::reader::{ChunkReader, Length};
 
-use crate::io::input::files::Found;
+use super::remote::Remote;
+use crate::Error;
+use crate::io::input::files::{Found, unreadable};
 
 /// Enough to bring the next page's header along with a page.
 const LOOK_AHEAD: usize = 4096;
@@ -18,32 +20,49 @@ const LOOK_AHEAD: usize = 4096;
 /// A chunk's last bytes come in one read.
 const SHORT_REST: usize = 32 << 10;
 
+fn cut_off() -> io::Error {
+    io::Error::other("the file is damaged or cut off")
+}
+
 #[derive(Debug)]
 pub struct FileBytes {
     file: Found,
+    remote: Option<Remote>,
     whole: Option<Bytes>,
 }
 
 impl FileBytes {
-    pub fn new(file: Found, keep: bool) -> io::Result<Self> {
-        let mut bytes = Self { file, whole: None };
+    pub fn new(file: Found, remote: Option<Remote>, keep: bool) -> crate::Result<Self> {
+        let mut bytes = Self { file, remote, whole: None };
         if keep {
-            bytes.whole = Some(bytes.read(0, bytes.file.bytes as usize)?);
+            bytes.whole = Some(bytes.read(0, bytes.file.bytes as usize).map_err(|cause| bytes.blame(cause))?);
         }
         Ok(bytes)
     }
 
-    pub fn path(&self) -> &Path {
-        &self.file.path
+    pub fn length(&self) -> u64 {
+        self.file.bytes
+    }
+
+    /// If reading needs a server.
+    pub fn remote(&self) -> Option<&Remote> {
+        self.remote.as_ref().filter(|_| self.whole.is_none())
+    }
+
+    /// Why reading failed: the server's failure if there was one, and else `cause`, which is the file's fault.
+    pub fn blame(&self, cause: impl std::fmt::Display) -> Error {
+        self.remote.as_ref().and_then(Remote::failure).unwrap_or_else(|| unreadable(&self.file.path, cause))
     }
 
     pub fn read(&self, start: u64, length: usize) -> io::Result<Bytes> {
-        let cut_off = || io::Error::other("the file is damaged or cut off");
         if start.saturating_add(length as u64) > self.file.bytes {
             return Err(cut_off());
         }
         if let Some(whole) = &self.whole {
             return Ok(whole.slice(start as usize..start as usize + length));
+        }
+        if let Some(remote) = &self.remote {
+            return remote.read(start..start + length as u64);
         }
         let file = File::open(&self.file.path)?;
         let mut buffer = Vec::with_capacity(length);
@@ -61,26 +80,32 @@ impl FileBytes {
     }
 }
 
-/// Reads the bytes before `end`, a little ahead of what is asked for.
+/// Reads a column chunk, a little ahead of what is asked for.
 #[derive(Clone)]
 pub struct Window {
     bytes: Arc<FileBytes>,
-    end: u64,
+    chunk: Range<u64>,
     /// The last read, and where it started.
     held: Arc<Mutex<(u64, Bytes)>>,
 }
 
 impl Window {
-    pub fn new(bytes: Arc<FileBytes>, end: u64) -> Self {
-        Self { end: end.min(bytes.file.bytes), bytes, held: Arc::default() }
+    pub fn new(bytes: Arc<FileBytes>, chunk: Range<u64>) -> Self {
+        Self { bytes, chunk, held: Arc::default() }
     }
 
     /// At least `length` bytes from `start`.
     fn at_least(&self, start: u64, length: usize) -> io::Result<Bytes> {
         let mut held = self.held.lock();
         if start < held.0 || start.saturating_add(length as u64) > held.0 + held.1.len() as u64 {
-            let rest = (self.end.saturating_sub(start) as usize).saturating_sub(length);
-            *held = (start, self.bytes.read(start, length + if rest <= SHORT_REST { rest } else { LOOK_AHEAD })?);
+            let end = start.saturating_add(length as u64);
+            let is_inside = self.chunk.contains(&start) && end <= self.chunk.end;
+            let rest = self.chunk.end.saturating_sub(end) as usize;
+            let bytes = match self.bytes.remote().filter(|_| is_inside) {
+                Some(remote) => remote.read_onward(&self.chunk, start..end),
+                None => self.bytes.read(start, length + if rest <= SHORT_REST { rest } else { LOOK_AHEAD }),
+            };
+            *held = (start, bytes?);
         }
         Ok(held.1.slice((start - held.0) as usize..))
     }
@@ -96,7 +121,9 @@ impl ChunkReader for Window {
     type T = Onward;
 
     fn get_read(&self, start: u64) -> Result<Onward> {
-        Ok(Onward { window: self.clone(), next: start, ready: Bytes::new() })
+        let header = |remote: &Remote| remote.header(&self.chunk, start, || self.at_least(start, 1));
+        let ready = self.bytes.remote().map(header).transpose()?.unwrap_or_default();
+        Ok(Onward { window: self.clone(), next: start + ready.len() as u64, ready })
     }
 
     fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes> {

@@ -2,6 +2,7 @@
 //! blocks, and all others by the crate's Arrow reader.
 
 mod bytes;
+mod fetched;
 mod fields;
 mod flat;
 mod footer_repair;
@@ -10,9 +11,11 @@ mod guard;
 mod hybrid;
 mod int96;
 mod pages;
+mod remote;
 mod spread;
 mod strings;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
@@ -27,16 +30,21 @@ use parquet::file::metadata::{
 use parquet::file::serialized_reader::SerializedPageReader;
 
 use self::bytes::{FileBytes, Window};
+pub use self::fetched::Fetched;
 use self::flat::FlatReader;
 use self::general::GeneralReader;
 use self::guard::guarded;
-use super::files::{Found, unreadable};
+use self::remote::Remote;
+use super::files::Found;
 use super::table::{Body, Table};
 use super::{limits, logical_type, names};
 use crate::Result;
 
 /// Files up to this size may be read once and kept.
 pub const SMALL_FILE: u64 = 64 << 10;
+
+/// One request for an object's last bytes brings most footers.
+const USUAL_FOOTER: u64 = 16 << 10;
 
 /// A file's parsed footer, shared by all its readers.
 #[derive(Clone, Debug)]
@@ -50,14 +58,16 @@ struct Parsed {
     first_leaves: Vec<usize>,
 }
 
-pub fn open(file: &Found, may_keep: bool) -> Result<Table> {
+pub fn open(file: &Found, may_keep: bool, fetched: Option<&Arc<Fetched>>) -> Result<Table> {
+    let bytes =
+        Arc::new(FileBytes::new(file.clone(), Remote::of(file, fetched)?, may_keep && file.bytes <= SMALL_FILE)?);
     let read = guarded(|| {
-        let footer = Footer::read(file, may_keep)?;
+        let footer = Footer::read(Arc::clone(&bytes), file.bytes)?;
         let fields = fields::read(&footer)?;
         let group_rows = footer.0.metadata.row_groups().iter().map(|group| usize::try_from(group.num_rows()));
         Ok((fields, group_rows.collect::<Result<_, _>>()?, footer))
     });
-    let (fields, group_rows, footer) = read.map_err(|cause| unreadable(&file.path, cause))?;
+    let (fields, group_rows, footer) = read.map_err(|cause| bytes.blame(cause))?;
     limits::check_columns(fields.len()).map_err(|error| error.context(file.path.display()))?;
     let mut warnings = Vec::new();
     let mut names: Vec<_> = fields.iter().map(|field| field.name().clone()).collect();
@@ -68,9 +78,8 @@ pub fn open(file: &Found, may_keep: bool) -> Result<Table> {
 }
 
 impl Footer {
-    fn read(file: &Found, may_keep: bool) -> ParquetResult<Self> {
-        let bytes = Arc::new(FileBytes::new(file.clone(), may_keep && file.bytes <= SMALL_FILE)?);
-        let metadata = parse_footer(&bytes, file.bytes)
+    fn read(bytes: Arc<FileBytes>, length: u64) -> ParquetResult<Self> {
+        let metadata = parse_footer(&bytes, length)
             .map_err(|cause| damaged(format!("it is not a whole Parquet file ({})", guard::plain_words(&cause))))?;
         let schema = metadata.file_metadata().schema_descr();
         let roots: Vec<_> = (0..schema.num_columns()).map(|leaf| schema.get_column_root_idx(leaf)).collect();
@@ -79,7 +88,7 @@ impl Footer {
         Ok(Self(Arc::new(Parsed { bytes, metadata, first_leaves })))
     }
 
-    fn leaves(&self, field: usize) -> std::ops::Range<usize> {
+    fn leaves(&self, field: usize) -> Range<usize> {
         self.0.first_leaves[field]..self.0.first_leaves[field + 1]
     }
 
@@ -96,20 +105,46 @@ impl Footer {
         if chunk.dictionary_page_offset() == Some(0) {
             return self.pages(group, &chunk.clone().into_builder().set_dictionary_page_offset(None).build()?);
         }
-        let (start, length) = chunk.byte_range();
-        let window = Window::new(Arc::clone(&self.0.bytes), start.saturating_add(length));
+        let window = Window::new(Arc::clone(&self.0.bytes), self.extent(chunk));
         SerializedPageReader::new(Arc::new(window), chunk, self.group_rows(group), None)
+    }
+
+    /// A chunk's bytes, as far as they are in the file.
+    fn extent(&self, chunk: &ColumnChunkMetaData) -> Range<u64> {
+        let start = chunk.dictionary_page_offset().filter(|&offset| offset != 0).unwrap_or(chunk.data_page_offset());
+        let within = |offset: i64| (offset.max(0) as u64).min(self.0.bytes.length());
+        within(start)..within(start.saturating_add(chunk.compressed_size().max(0)))
+    }
+
+    /// What a server must send of one field in one row group, each piece with the share of its chunk that it spans.
+    pub fn pieces(&self, group: usize, field: usize) -> impl Iterator<Item = (Range<u64>, Range<f64>)> {
+        self.leaves(field).filter(|_| self.0.bytes.remote().is_some()).flat_map(move |leaf| {
+            let Range { start, end } = self.extent(self.chunk(group, leaf));
+            let share = move |offset: u64| (offset - start) as f64 / (end - start) as f64;
+            remote::pieces(start..end).map(move |piece| (piece.clone(), share(piece.start)..share(piece.end)))
+        })
+    }
+
+    /// Starts to fetch one of [`Self::pieces`].
+    pub fn ask(&self, piece: Range<u64>) {
+        drop(self.0.bytes.remote().map(|remote| remote.ask(piece)));
     }
 }
 
 fn parse_footer(bytes: &FileBytes, length: u64) -> ParquetResult<ParquetMetaData> {
     let before = |end: u64, count: usize| end.checked_sub(count as u64).ok_or_else(|| damaged("it is too short"));
     let tail_start = before(length, FOOTER_SIZE)?;
-    let tail = FooterTail::try_from(&bytes.read(tail_start, FOOTER_SIZE)?[..])?;
+    let last_start = if bytes.remote().is_some() { length.saturating_sub(USUAL_FOOTER) } else { tail_start };
+    let last = bytes.read(last_start, (length - last_start) as usize)?;
+    let tail = FooterTail::try_from(&last[last.len() - FOOTER_SIZE..])?;
     if tail.is_encrypted_footer() {
         return Err(damaged("its footer is encrypted"));
     }
-    let footer = bytes.read(before(tail_start, tail.metadata_length())?, tail.metadata_length())?;
+    let start = before(tail_start, tail.metadata_length())?;
+    let footer = match start.checked_sub(last_start) {
+        Some(skipped) => last.slice(skipped as usize..last.len() - FOOTER_SIZE),
+        None => bytes.read(start, tail.metadata_length())?,
+    };
     let options = ParquetMetaDataOptions::new()
         .with_column_stats_policy(ParquetStatisticsPolicy::SkipAll)
         .with_encoding_stats_policy(ParquetStatisticsPolicy::SkipAll)
@@ -152,7 +187,7 @@ impl ChunkReader {
     pub fn read(&mut self, rows: usize) -> Result<ArrayRef> {
         let piece = guarded(|| self.decode(rows)).map_err(|cause| {
             self.decoder = Decoder::Unopened;
-            unreadable(self.chunk.footer.0.bytes.path(), format!("column `{}`: {cause}", self.chunk.field.name()))
+            self.chunk.footer.0.bytes.blame(format!("column `{}`: {cause}", self.chunk.field.name()))
         })?;
         self.row += piece.len();
         Ok(piece)

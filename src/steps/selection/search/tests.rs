@@ -95,7 +95,7 @@ fn branch_and_bound_agrees_with_exhaustive_on_random_covers() {
         let missed = |subset: &[usize]| (0..12).filter(|&item| !subset.iter().any(|&c| covers(c, item))).count() as f64;
         let ceiling = Some(-missed(&[0, 1, 2, 3, 4, 5, 6, 7]));
         let costs = Costs::apart(&[1.0, 2.0, 3.0, 1.0, 2.0, 3.0, 1.0, 2.0], if seed % 2 == 0 { 5.0 } else { 99.0 });
-        let k = Some(2).filter(|_| seed % 3 == 0);
+        let k = (seed % 3 == 0).then_some(2);
         let [quick, whole] = ["branch_and_bound", "exhaustive"]
             .map(|search| chosen(search, k, &costs, ceiling, |subset| -missed(subset)));
         assert_eq!(quick, whole, "seed {seed}");
