@@ -96,7 +96,7 @@ def race(name: str, binary: Path, rows: int, folder: Path) -> tuple[list[object]
     kept = [set(pq.read_table(path).column_names) - {"y"} for path in (folder / name / "features", folder / "rival.parquet")]
     ratio, memory = theirs.seconds / ours.seconds, (ours.peak_megabytes or 0) / (theirs.peak_megabytes or 1)
     times = [ours.seconds, theirs.seconds, ratio, theirs.cpu_seconds / ours.cpu_seconds]
-    row = [name, *times, ours.peak_megabytes, theirs.peak_megabytes, f"{len(kept[0] & kept[1])} of {case.k}"]
+    row: list[object] = [name, *times, ours.peak_megabytes, theirs.peak_megabytes, f"{len(kept[0] & kept[1])} of {case.k}"]
     return row, ratio >= case.wanted_ratio and memory <= 0.5
 
 

@@ -253,7 +253,7 @@ fn headers_are_found_and_completed() {
 fn broken_rows_are_padded_or_refused_by_line() {
     let padded = open("id,a,b\n0,\"1\n\",2\n1,3\n2,4,5\n3\n", "{}").unwrap();
     assert_eq!(shown(&padded, "b"), "Int64: 2|~|5|~");
-    assert_warned(&padded, &["line 4, 6"]);
+    assert_warned(&padded, &["lines 4, 6"]);
     let cases: [(&[u8], &[&str]); 11] = [
         (b"a,b\n1,2\n\nc,d,e\nx,2,3\n", &["line 4", "3 cells"]),
         (b"a,b\nBo,x,y\nAl,2,z\nEk,v,w\n", &["line 2", "3 cells"]),

@@ -41,7 +41,8 @@ impl Folder {
 }
 
 pub fn parquet_bytes(columns: &[(&str, ArrayRef)], properties: WriterProperties) -> Vec<u8> {
-    let batch = RecordBatch::try_from_iter(columns.iter().cloned()).unwrap();
+    let columns = columns.iter().map(|(name, values)| (name, values.clone(), values.logical_null_count() > 0));
+    let batch = RecordBatch::try_from_iter_with_nullable(columns).unwrap();
     let mut writer = ArrowWriter::try_new(Vec::new(), batch.schema(), Some(properties)).unwrap();
     writer.write(&batch).unwrap();
     writer.into_inner().unwrap()

@@ -66,10 +66,21 @@ impl Part {
     }
 }
 
-/// As the word's most usual part of speech has it.
-pub fn lemma(word: &str) -> Option<String> {
-    let is_english = word.bytes().all(|byte| byte.is_ascii_alphabetic());
-    is_english.then(|| ENGLISH.tag_raw_tokens(&[word]).pop()?.lemma).flatten()
+#[derive(Default)]
+pub struct Lemmas(Tagger);
+
+impl Lemmas {
+    /// As the word's most usual part of speech has it.
+    pub fn of(&mut self, word: &str) -> Option<String> {
+        let is_english = word.bytes().all(|byte| byte.is_ascii_alphabetic());
+        let token = is_english.then(|| self.0.tag_raw_tokens(&[word]).pop()).flatten()?;
+        if word.ends_with('s') || !matches!(token.pos.as_deref(), Some("NN" | "NNP")) {
+            return token.lemma;
+        }
+        // The tagger takes most irregular plurals for singulars, though it knows their lemmas.
+        self.0.update_lexicon([(word, ["NNS"])]);
+        self.0.tag_raw_tokens(&[word]).pop()?.lemma
+    }
 }
 
 /// Keeps the words that are of some parts of speech or, for `None`, appends to each its own.

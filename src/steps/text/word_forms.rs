@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use rust_stemmers::{Algorithm, Stemmer};
 
-use super::grammar::{TAG_MARK, lemma};
+use super::grammar::{Lemmas, TAG_MARK};
 use crate::arrays::{Memo, WordRows, words_type};
 use crate::graph::Constant;
 use crate::steps::prelude::*;
@@ -59,14 +59,14 @@ pub fn straightened(word: &str) -> Cow<'_, str> {
 #[typetag::serde(name = "reduce_words")]
 impl Op for Reduce {
     fn eval(&self, block: &mut Eval<'_>) -> Result<ArrayRef> {
-        let stemmer = self.stem.map(Language::stemmer);
+        let (stemmer, mut lemmas) = (self.stem.map(Language::stemmer), self.lemmatize.then(Lemmas::default));
         WordRows::of(&block.inputs[0]).map(|whole| {
             let (word, tag) = whole.split_at(whole.rfind(TAG_MARK).filter(|_| self.tagged).unwrap_or(whole.len()));
             let straight = straightened(word);
             if self.stop_words.contains(&*straight) {
                 return None;
             }
-            let lemma = self.lemmatize.then(|| lemma(word)).flatten();
+            let lemma = lemmas.as_mut().and_then(|lemmas| lemmas.of(word));
             let stem = stemmer.as_ref().map(|it| it.stem(lemma.as_deref().unwrap_or(&straight)).into_owned());
             Some(stem.or(lemma).filter(|form| !form.is_empty()).map_or(whole.into(), |form| (form + tag).into()))
         })

@@ -19,9 +19,10 @@ addEventListener("load", () => {
   seen.injected = all("img, iframe, marquee").length;
   seen.overflow = document.documentElement.scrollWidth > innerWidth;
 
-  const box = document.getElementById("search");
-  box.value = "WEIGHT";
-  box.dispatchEvent(new Event("input"));
+  for (const box of all("#search")) {
+    box.value = "WEIGHT";
+    box.dispatchEvent(new Event("input"));
+  }
   seen.found = all(".column").filter((card) => card.offsetParent).map((card) => card.querySelector("h3").textContent);
   seen.requests = performance.getEntriesByType("resource").map((request) => request.name);
   document.title = encodeURIComponent(JSON.stringify(seen));

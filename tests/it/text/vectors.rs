@@ -108,7 +108,7 @@ fn a_vocabulary_that_is_counted_in_slices_is_the_same() {
         (digest(&mill.train(&steps).unwrap().written), mill.runner.progress.passes() - before)
     };
     let ample = run(&mill);
-    mill.runner.resources = Resources::new(Some(1), Some(1 << 20), None);
+    mill.runner.resources = Resources::new(Some(1), Some(3 << 19), None);
     let tight = run(&mill);
     assert!(tight.0 == ample.0 && tight.1 > ample.1, "{ample:?} and {tight:?}");
 }

@@ -35,7 +35,8 @@ impl Explorer<'_> {
         if self.falls_short(self.best()) {
             self.forward(self.leader().clone()).await?;
         }
-        if self.at_ceiling(self.best()) {
+        // A queue only adds, so it can end with a column that later ones have made useless.
+        if self.at_ceiling(self.best()) || matches!(search.strategy, Strategy::Beam | Strategy::BestFirst) {
             self.backward(self.best().columns.clone()).await?;
         }
         Ok(())

@@ -83,7 +83,7 @@ fn searches_that_can_turn_back_escape_a_greedy_first_pick() {
         whole[parts] - 0.1 * subset.len() as f64
     };
     assert_eq!(chosen("forward", Some(3), &Costs::free(6), None, score), [0, 1, 2]);
-    for search in ["exhaustive", "best_first", "beam", "backward", "plus_l_minus_r", "floating", "random"] {
+    for search in ["exhaustive", "best_first", "beam, width: 9", "backward", "plus_l_minus_r", "floating", "random"] {
         assert_eq!(chosen(search, Some(3), &Costs::free(6), None, score), [1, 2, 3], "{search}");
     }
 }
