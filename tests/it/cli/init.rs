@@ -15,9 +15,10 @@ fn drafted(mill: &Mill, arguments: &str) -> (Said, Vec<Value>) {
 
 fn messy() -> Mill {
     let row = |i: usize| {
-        let price = if i % 9 == 0 { String::new() } else { format!("{:.2}", 1.03f64.powi((i * 37 % 300) as i32)) };
+        let price =
+            if i.is_multiple_of(9) { String::new() } else { format!("{:.2}", 1.03f64.powi((i * 37 % 300) as i32)) };
         let (age, answer) =
-            (if i % 11 == 0 { -999 } else { 20 + i as i64 * 7 % 45 }, ["good", "good", "bad"][i * 7 % 11 % 3]);
+            (if i.is_multiple_of(11) { -999 } else { 20 + i as i64 * 7 % 45 }, ["good", "good", "bad"][i * 7 % 11 % 3]);
         let (day, shop, member) = (1 + i % 28, i * 13 % 70, ["true", "false", ""][i % 7 % 3]);
         format!("k{i};{price};{age};2026-0{}-{day:02};s{shop};{};{member};1;{answer};{}\n", 1 + i % 3, i % 2, i % 5)
     };

@@ -31,7 +31,10 @@ fn follow(page: &str, mill: &Mill) -> usize {
                 let mut shell = Command::new("sh");
                 said = Some(Said::by(shell.args(["-ec", script]).env("PATH", &path).current_dir(mill.path("")), 0));
             }
-            ("text", lines) => shown += said.iter().map(|said| said.names(&lines.lines().collect_vec())).count(),
+            ("text", lines) => {
+                said.iter().for_each(|said| _ = said.names(&lines.lines().collect_vec()));
+                shown += usize::from(said.is_some());
+            }
             (_, text) => mill.text(prose.rsplit('`').nth(1).unwrap(), text),
         }
     }

@@ -53,7 +53,7 @@ fn a_server_that_stays_away_is_no_fault_of_the_data() {
     s3.mill.write("big/rows.parquet", &catch(20_000));
     s3.mill.text("big/rows.csv", &format!("id,weight,water,roe\n{}", "1,2.5,sea,0\n".repeat(9)));
     s3.upload("big");
-    let moments: [(fn(&Request) -> bool, &str); 3] = [
+    let moments: [(Moment, &str); 3] = [
         (|_| true, "big"),
         (|it| it.range().is_some_and(|range| range.start == 4), "rows.parquet"),
         (|it| it.is("get", "rows.csv") && it.range().is_some_and(|range| range.end > 32), "rows.csv"),

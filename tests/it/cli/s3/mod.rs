@@ -129,6 +129,9 @@ fn assert_ends(child: Child, code: i32) {
     assert_eq!(output.status.code(), Some(code), "{output:?}");
 }
 
+/// Picks the request at which something goes wrong.
+type Moment = fn(&Request) -> bool;
+
 fn stages_a_part(request: &Request) -> bool {
     request.is("put", "/features/part-") && !request.is_copy()
 }

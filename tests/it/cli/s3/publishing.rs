@@ -79,7 +79,7 @@ fn a_run_whose_hold_lapsed_publishes_nothing() {
 
 #[test]
 fn after_a_kill_while_publishing_success_means_whole_and_the_next_run_mends_the_rest() {
-    let stops: [(fn(&Request) -> bool, bool); 4] = [
+    let stops: [(Moment, bool); 4] = [
         (|it| it.is("put", "journal.json"), false),
         (|it| it.is("post", "?delete"), false),
         (copies_a_part, true),
