@@ -2,8 +2,10 @@
 
 use std::io::IsTerminal;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use featmill::commands::Summary;
+use featmill::engine::cluster::Cluster;
 use featmill::io::{publish, storage};
 use featmill::{Error, ErrorKind, Result};
 use parking_lot::Mutex;
@@ -44,6 +46,8 @@ pub struct Ending {
     pub quiet: bool,
     /// Whether it goes to standard output too.
     pub is_printed: bool,
+    /// Closed however the command ends.
+    pub cluster: Option<Arc<Cluster>>,
 }
 
 impl Ending {
@@ -61,6 +65,7 @@ impl Ending {
     fn interrupt(&self, signal: i32) {
         if publish::abandon_all() {
             std::mem::forget(LAST_WORD.lock());
+            self.cluster.iter().for_each(|cluster| cluster.close());
             let newline = if std::io::stderr().is_terminal() { "\n" } else { "" };
             say(format_args!("{newline}interrupted; nothing was published"));
             _ = self.write(&unfinished("interrupted", "interrupted by a signal".to_owned()));
@@ -70,6 +75,7 @@ impl Ending {
 
     pub fn conclude(&self, outcome: Result<Summary>) -> Result<(), Exit> {
         std::mem::forget(LAST_WORD.lock());
+        self.cluster.iter().for_each(|cluster| cluster.close());
         let error = match outcome {
             Ok(summary) => {
                 if !self.quiet {

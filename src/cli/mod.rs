@@ -1,6 +1,7 @@
 //! The command line: one thin file per command.
 
 mod apply;
+mod cluster;
 mod ending;
 mod init;
 mod inspect;
@@ -40,6 +41,8 @@ enum Command {
     Verify(lock::Verify),
     Diff(inspect::Diff),
     Explain(inspect::Explain),
+    Scheduler(cluster::Scheduler),
+    Executor(cluster::Executor),
     /// Prints the recipe's JSON Schema.
     #[command(after_help = "Example:\n  featmill schema > recipe.schema.json")]
     Schema,
@@ -65,6 +68,8 @@ impl Cli {
             Command::Verify(command) => command.execute(),
             Command::Diff(command) => Ok(command.execute()?),
             Command::Explain(command) => Ok(command.execute()?),
+            Command::Scheduler(command) => Ok(command.execute()?),
+            Command::Executor(command) => Ok(command.execute()?),
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut Self::command(), "featmill", &mut script);

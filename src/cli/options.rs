@@ -11,6 +11,7 @@ use featmill::recipe::Recipe;
 use featmill::resources::Resources;
 use featmill::{Error, Result};
 
+use super::cluster::OnCluster;
 use super::ending::{Ending, Exit};
 use super::progress;
 
@@ -41,10 +42,9 @@ impl Vars {
     }
 }
 
-/// For the commands that read data.
+/// What this process may use.
 #[derive(Args)]
-#[command(next_help_heading = "Running")]
-pub struct Running {
+pub struct Limits {
     /// How many threads to compute on [default: one per core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     threads: Option<u16>,
@@ -54,6 +54,25 @@ pub struct Running {
     /// Where columns go that do not fit in memory [default: the system's temporary folder]
     #[arg(long, value_name = "FOLDER")]
     spill_dir: Option<PathBuf>,
+}
+
+impl Limits {
+    pub fn resources(&self) -> Resources {
+        let limit = self.memory_limit.map(|size| size.as_u64() as usize);
+        Resources::new(self.threads.map(usize::from), limit, self.spill_dir.clone())
+    }
+
+    pub fn spill_dir(&self) -> PathBuf {
+        self.spill_dir.clone().unwrap_or_else(std::env::temp_dir)
+    }
+}
+
+/// For the commands that read data.
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct Running {
+    #[command(flatten)]
+    limits: Limits,
     /// Leaves only errors on standard error.
     #[arg(long, short)]
     quiet: bool,
@@ -63,6 +82,8 @@ pub struct Running {
     /// Exits with 99, and publishes nothing, if the input has no rows.
     #[arg(long)]
     skip_if_empty: bool,
+    #[command(flatten)]
+    on_cluster: OnCluster,
 }
 
 impl Running {
@@ -77,16 +98,18 @@ impl Running {
     }
 
     fn execute_with(self, is_printed: bool, command: impl FnOnce(&Runner) -> Result<Summary>) -> Result<(), Exit> {
-        let limit = self.memory_limit.map(|size| size.as_u64() as usize);
+        let chosen = self.on_cluster.choose(&self.limits.spill_dir());
+        let cluster = chosen.clone().unwrap_or_default();
         let runner = Runner {
-            resources: Resources::new(self.threads.map(usize::from), limit, self.spill_dir),
+            resources: self.limits.resources(),
+            cluster: cluster.clone(),
             skip_if_empty: self.skip_if_empty,
             ..Runner::default()
         };
         let (started, ending) =
-            (Instant::now(), Ending { summary_file: self.summary_file, quiet: self.quiet, is_printed });
-        let outcome =
-            ending.prepare().and_then(|()| progress::showing(&runner.progress, !self.quiet, || command(&runner)));
+            (Instant::now(), Ending { summary_file: self.summary_file, quiet: self.quiet, is_printed, cluster });
+        let ready = ending.prepare().and_then(|()| chosen?.map_or(Ok(()), |cluster| cluster.open()));
+        let outcome = ready.and_then(|()| progress::showing(&runner.progress, !self.quiet, || command(&runner)));
         ending.conclude(outcome.map(|mut summary| {
             let (seconds, digest) = (started.elapsed().as_secs_f64(), &summary.digest);
             summary

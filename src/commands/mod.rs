@@ -27,6 +27,7 @@ pub use run::{Trained, run, train};
 pub use validate::{plan, validate};
 pub use verify::verify;
 
+use crate::engine::cluster::Cluster;
 use crate::engine::{Engine, Placement, Progress};
 use crate::io::input::{Dataset, InputSpec, holds_nothing};
 use crate::resources::Resources;
@@ -39,13 +40,21 @@ pub struct Runner {
     pub resources: Resources,
     pub progress: Arc<Progress>,
     pub placement: Placement,
+    /// Runs the passes, in place of this machine. It must be open.
+    pub cluster: Option<Arc<Cluster>>,
     /// An input with no rows is an error of the kind [`ErrorKind::Empty`].
     pub skip_if_empty: bool,
 }
 
 impl Runner {
     pub fn new(resources: Resources) -> Self {
-        Self { resources, progress: Arc::default(), placement: Placement::default(), skip_if_empty: false }
+        Self {
+            cluster: None,
+            resources,
+            progress: Arc::default(),
+            placement: Placement::default(),
+            skip_if_empty: false,
+        }
     }
 
     fn open(&self, input: &InputSpec) -> Result<Arc<Dataset>> {
@@ -62,7 +71,10 @@ impl Runner {
     }
 
     fn engine(&self, dataset: &Arc<Dataset>, cache_bytes: usize) -> Result<Rc<Engine>> {
-        Engine::new(Arc::clone(dataset), &self.resources, Arc::clone(&self.progress), cache_bytes, self.placement)
+        let engine =
+            Engine::new(Arc::clone(dataset), &self.resources, Arc::clone(&self.progress), cache_bytes, self.placement)?;
+        self.cluster.iter().try_for_each(|cluster| engine.send_to(cluster))?;
+        Ok(engine)
     }
 }
 

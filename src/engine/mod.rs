@@ -1,6 +1,7 @@
 //! Computes the graph. The engine names no step: it sees nodes, and requests for statistics of them.
 
 mod cache;
+pub mod cluster;
 mod evaluator;
 mod exec;
 mod materialise;
@@ -24,7 +25,7 @@ pub use scheduler::{Engine, Placement};
 
 use crate::graph::NodeId;
 use crate::io::input::Dataset;
-use crate::resources::Resources;
+use crate::resources::{BLOCK_ROWS, Resources};
 
 /// What all units of work in this process share.
 struct Workspace {
@@ -35,4 +36,17 @@ struct Workspace {
     cache: Arc<cache::Cache>,
     windows: RwLock<HashMap<NodeId, Arc<materialise::Materialised>>>,
     progress: Arc<Progress>,
+}
+
+impl Workspace {
+    fn new(dataset: Arc<Dataset>, resources: &Resources, progress: Arc<Progress>, cache_bytes: usize) -> Self {
+        Self {
+            columns: dataset.schema().fields().iter().map(|field| field.name().clone()).zip(0..).collect(),
+            cache: cache::Cache::new(resources, cache_bytes, dataset.rows().div_ceil(BLOCK_ROWS)),
+            resources: resources.clone(),
+            windows: Default::default(),
+            dataset,
+            progress,
+        }
+    }
 }

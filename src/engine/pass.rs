@@ -16,8 +16,7 @@ use crate::stats::{Answer, AnyStatistic, Block, Partial, Request};
 use crate::{Error, ErrorKind, Result};
 
 /// All its requests cover the same blocks.
-#[derive(Clone, Serialize, Deserialize)]
-#[serde(into = "FlatPass", try_from = "FlatPass")]
+#[derive(Clone)]
 pub struct Pass {
     pub requests: Vec<Request>,
     /// False for the last scan, whose columns nothing will ask for again.
@@ -131,9 +130,9 @@ impl<'a> Scan<'a> {
     }
 }
 
+/// A pass whose nodes are positions in a [`Flat`], for sending.
 #[derive(Serialize, Deserialize)]
-struct FlatPass {
-    graph: Flat,
+pub struct FlatPass {
     requests: Vec<FlatRequest>,
     blocks: Range<usize>,
     fills_cache: bool,
@@ -146,28 +145,23 @@ struct FlatRequest {
     rows: Option<usize>,
 }
 
-impl From<Pass> for FlatPass {
-    fn from(pass: Pass) -> Self {
-        let (mut graph, blocks) = (Flat::default(), pass.blocks());
-        let flatten = |request: Request| FlatRequest {
+impl FlatPass {
+    /// Adds the pass's nodes to `graph`.
+    pub fn new(pass: &Pass, graph: &mut Flat) -> Self {
+        let flatten = |request: &Request| FlatRequest {
             inputs: request.inputs.iter().map(|input| graph.add(input)).collect(),
-            rows: request.rows.0.map(|rows| graph.add(&rows)),
-            statistic: request.statistic,
+            rows: request.rows.0.as_ref().map(|rows| graph.add(rows)),
+            statistic: Arc::clone(&request.statistic),
         };
         Self {
-            requests: pass.requests.into_iter().map(flatten).collect(),
-            graph,
-            blocks,
+            requests: pass.requests.iter().map(flatten).collect(),
+            blocks: pass.blocks(),
             fills_cache: pass.fills_cache,
         }
     }
-}
 
-impl TryFrom<FlatPass> for Pass {
-    type Error = Error;
-
-    fn try_from(flat: FlatPass) -> Result<Self> {
-        let nodes = flat.graph.build()?;
+    /// `nodes` are those of the graph that it was added to.
+    pub fn build(self, nodes: &[Node]) -> Result<Pass> {
         let node = |position: usize| -> Result<Node> {
             nodes.get(position).cloned().ok_or_else(|| Error::data("a pass refers to a node that it lacks"))
         };
@@ -176,12 +170,12 @@ impl TryFrom<FlatPass> for Pass {
                 inputs: request.inputs.into_iter().map(node).collect::<Result<_>>()?,
                 rows: Rows(request.rows.map(node).transpose()?),
                 statistic: request.statistic,
-                blocks: flat.blocks.clone(),
+                blocks: self.blocks.clone(),
             })
         };
-        Ok(Self {
-            requests: flat.requests.into_iter().map(build).collect::<Result<_>>()?,
-            fills_cache: flat.fills_cache,
+        Ok(Pass {
+            requests: self.requests.into_iter().map(build).collect::<Result<_>>()?,
+            fills_cache: self.fills_cache,
         })
     }
 }

@@ -4,7 +4,7 @@
 //! columns in progress are waiting does another one start.
 
 use std::any::Any;
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::HashMap;
 use std::ops::Range;
 use std::pin::pin;
@@ -21,12 +21,12 @@ use futures::{FutureExt, StreamExt};
 use indexmap::IndexMap;
 use tokio::runtime::Builder;
 
-use super::cache::Cache;
+use super::cluster::{Cluster, Driver};
 use super::materialise::Materialised;
 use super::order::Order;
-use super::pass::{Held, Pass};
+use super::pass::{FlatPass, Held, Pass};
 use super::{Progress, Workspace, exec};
-use crate::graph::{Definition, Node, NodeId, Window};
+use crate::graph::{Definition, Flat, Node, NodeId, Window};
 use crate::io::input::Dataset;
 use crate::resources::{BLOCK_ROWS, Reservation, Resources};
 use crate::stats::{Answer, Request, Scanner, Stats};
@@ -75,6 +75,8 @@ pub struct Engine {
     /// By group and time.
     orders: RefCell<HashMap<[NodeId; 2], Pending<Arc<Order>>>>,
     fills_cache: Cell<bool>,
+    /// On a cluster, it takes the requests.
+    driver: OnceCell<Driver>,
 }
 
 impl Engine {
@@ -89,14 +91,7 @@ impl Engine {
         if dataset.rows() > MOST_ROWS {
             return Err(Error::data(format!("the input has {} rows, and the limit is {MOST_ROWS}", dataset.rows())));
         }
-        let workspace = Arc::new(Workspace {
-            columns: dataset.schema().fields().iter().map(|field| field.name().clone()).zip(0..).collect(),
-            cache: Cache::new(resources, cache_bytes, dataset.rows().div_ceil(BLOCK_ROWS)),
-            resources: resources.clone(),
-            windows: Default::default(),
-            dataset,
-            progress,
-        });
+        let workspace = Arc::new(Workspace::new(dataset, resources, progress, cache_bytes));
         let environment = RuntimeEnvBuilder::new().with_memory_pool(Arc::clone(resources.memory.pool())).build_arc()?;
         // For one block, starting a thread would take longer than the work.
         let inline = resources.threads == 1 && workspace.dataset.rows() <= BLOCK_ROWS;
@@ -113,7 +108,14 @@ impl Engine {
             windows: RefCell::default(),
             orders: RefCell::default(),
             fills_cache: Cell::new(true),
+            driver: OnceCell::new(),
         }))
+    }
+
+    /// Has all passes run on a cluster, which is open.
+    pub fn send_to(&self, cluster: &Arc<Cluster>) -> Result<()> {
+        _ = self.driver.set(Driver::new(Arc::clone(cluster), Arc::clone(&self.workspace))?);
+        Ok(())
     }
 
     pub fn stats(self: &Rc<Self>) -> Stats {
@@ -138,6 +140,18 @@ impl Engine {
 
     /// Runs `work` to its end, answering the requests that it makes.
     pub fn drive<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
+        let result = match self.driver.get() {
+            Some(driver) => driver.drive(work, || self.fills_cache.get()),
+            None => self.drive_here(work),
+        };
+        if result.is_err() {
+            // Unfinished futures hold the engine.
+            drop((self.submitted.take(), self.answers.take(), self.windows.take(), self.orders.take()));
+        }
+        result
+    }
+
+    fn drive_here<T>(&self, work: impl Future<Output = Result<T>>) -> Result<T> {
         let (mut work, threads) = (pin!(work), self.workspace.resources.threads);
         let (mut queue, mut running) = (Vec::<Group>::new(), FuturesUnordered::new());
         let mut one_is_alone = false;
@@ -167,10 +181,6 @@ impl Engine {
         self.workspace.progress.stop(true);
         self.runtime.block_on(running.count());
         self.workspace.progress.stop(false);
-        if result.is_err() {
-            // Unfinished futures hold the engine.
-            drop((self.submitted.take(), self.answers.take(), self.windows.take(), self.orders.take()));
-        }
         result
     }
 
@@ -227,7 +237,10 @@ impl Engine {
         }
         Node::hold_tables(request.nodes(), &self.workspace.resources.memory)?;
         let (reply, answer) = oneshot::channel();
-        self.submitted.borrow_mut().push(Waiting { request, reply });
+        match self.driver.get() {
+            Some(driver) => driver.submit(request, reply),
+            None => self.submitted.borrow_mut().push(Waiting { request, reply }),
+        }
         answer.await.map_err(|_| Error::new(ErrorKind::Io, "a pass was dropped"))?
     }
 
@@ -291,7 +304,10 @@ fn group(submitted: Vec<Waiting>, rows: usize, threads: usize) -> Vec<Group> {
 /// See [`Placement::Scattered`].
 fn scatter(pass: &Pass, workspace: &Workspace, seed: u64) -> Result<Vec<Vec<Result<Held>>>> {
     let lost = |cause| Error::new(ErrorKind::Io, cause);
-    let sent: Pass = serde_json::from_slice(&serde_json::to_vec(pass).map_err(lost)?).map_err(lost)?;
+    let mut graph = Flat::default();
+    let bytes = serde_json::to_vec(&(FlatPass::new(pass, &mut graph), &graph)).map_err(lost)?;
+    let (sent, graph): (FlatPass, Flat) = serde_json::from_slice(&bytes).map_err(lost)?;
+    let sent = sent.build(&graph.build()?)?;
     let mut units = sent.units(usize::MAX);
     units.sort_by_key(|unit| crate::kernels::random::word(seed, unit.start as u64));
     let mut done = Vec::new();

@@ -64,6 +64,12 @@ impl Flat {
         self.nodes.len() - 1
     }
 
+    /// Adds `stand_in` to take the place of `node` in all that is added later.
+    pub fn substitute(&mut self, node: NodeId, stand_in: &Node) {
+        let position = self.add(stand_in);
+        self.node_positions.insert(node, position);
+    }
+
     pub fn position(&self, node: &Node) -> Option<usize> {
         self.node_positions.get(&if self.replay { node.replayed() } else { node }.id()).copied()
     }

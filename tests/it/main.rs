@@ -3,6 +3,7 @@
 mod categories;
 mod cleaning;
 mod cli;
+mod cluster;
 mod contract;
 mod cutting;
 mod encodings;

@@ -14,7 +14,7 @@ use crate::{Error, Result};
 pub const GLOB_MARKS: [char; 3] = ['*', '?', '['];
 
 /// A file of the input, as it was when it was listed.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
 pub struct Found {
     pub path: PathBuf,
     pub bytes: u64,

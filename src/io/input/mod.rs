@@ -5,6 +5,7 @@ mod bind;
 mod convert;
 mod csv;
 mod cursor;
+mod description;
 mod files;
 mod format;
 mod history;
@@ -26,9 +27,11 @@ use std::sync::Arc;
 
 use arrow::array::RecordBatch;
 use arrow::datatypes::{DataType, Schema, SchemaRef};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub use self::cursor::Cursor;
+pub use self::description::Description;
+use self::description::Opening;
 pub use self::files::holds_nothing;
 pub use self::options::*;
 pub use self::reading::Reading;
@@ -46,7 +49,7 @@ pub struct InputSpec {
 }
 
 /// A column that `apply` reads.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Wanted {
     pub name: String,
     /// Its [`logical_type`] at fit. A value that this type cannot hold without loss is a data error.
@@ -79,6 +82,8 @@ pub struct Dataset {
     history: history::History,
     /// If any file is on a server.
     fetched: Option<Arc<parquet::Fetched>>,
+    /// If opening its files like this gives it again.
+    opening: Option<Opening>,
 }
 
 /// A row group, and its place in the whole input.
@@ -138,6 +143,7 @@ impl Dataset {
         }
         let paths = found.iter().map(|file| &*file.path);
         let fetched = paths.clone().any(storage::is_remote).then(|| Arc::new(parquet::Fetched::new(resources)));
+        let opening = Some(Opening { reading: reading.clone(), wanted: wanted.map(<[_]>::to_vec) });
         let settings = csv::Settings::new(&reading, wanted)?;
         let may_keep = found.iter().map(|file| file.bytes.min(parquet::SMALL_FILE)).sum::<u64>()
             <= (resources.memory.limit() as u64 / 16).min(256 << 20);
@@ -160,7 +166,7 @@ impl Dataset {
                 bind::infer(&tables, &mut reading)?
             }
         };
-        Ok(Self { fetched, ..Self::new(tables, columns, reading) })
+        Ok(Self { fetched, opening, ..Self::new(tables, columns, reading) })
     }
 
     fn new(mut tables: Vec<Table>, columns: Vec<Column>, reading: Reading) -> Self {
@@ -177,7 +183,8 @@ impl Dataset {
         let files = tables.iter().map(file).collect();
         let warnings = limits::few_warnings(tables.iter_mut().flat_map(|table| table.warnings.drain(..)).collect());
         let schema = Arc::new(Schema::new(columns.iter().map(|column| column.field.clone()).collect::<Vec<_>>()));
-        Self { schema, columns, files, tables, segments, warnings, reading, history: Default::default(), fetched: None }
+        let (history, fetched, opening) = Default::default();
+        Self { schema, columns, files, tables, segments, warnings, reading, history, fetched, opening }
     }
 
     /// The columns with the types that they came with.

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, ErrorKind, Read, Write};
 use std::ops::Range;
 use std::os::unix::fs::FileExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 
@@ -22,6 +22,14 @@ const THREAD_BYTES: usize = 64 << 20;
 /// Whether a location is a URL, of any scheme.
 pub fn is_remote(location: &Path) -> bool {
     s3::split_scheme(location).is_some()
+}
+
+/// As a process with another working directory would have to name it.
+pub fn absolute(location: &Path) -> Result<PathBuf> {
+    if is_remote(location) {
+        return Ok(location.to_owned());
+    }
+    std::path::absolute(location).map_err(|cause| Error::io("find", location, cause))
 }
 
 /// The resources for a little work on each of many files: more threads, if they mostly wait for a server.

@@ -252,3 +252,12 @@ fn one_of_anything_is_singular() {
     mill.text("recipe.yaml", "input: rows.csv\ntarget: {column: y, transform: log}\noutput: run\n");
     mill.call("run recipe.yaml", 0).names(&["1 row, 1 column\n", "1 value of `y`", "has no logarithm"]);
 }
+
+#[cfg(not(feature = "cluster"))]
+#[test]
+fn a_build_without_the_cluster_says_how_to_get_it() {
+    let mill = project("[scale: {}]");
+    for line in ["scheduler --port 0", "executor --scheduler 127.0.0.1:0", "run recipe.yaml --cluster 127.0.0.1:0"] {
+        mill.call(line, 2).names(&["--features cluster"]);
+    }
+}

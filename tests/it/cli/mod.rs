@@ -1,5 +1,7 @@
 //! The binary, as a shell or a scheduler sees it.
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod commands;
 mod fixtures;
 mod init;

@@ -87,8 +87,10 @@ fn bits_do_not_depend_on_threads_memory_layout_or_placement() {
     whole.runner.resources = Resources::new(Some(1), None, None);
     pieces.runner.resources = Resources::new(Some(5), Some(48 << 20), None);
     scattered.runner.placement = Placement::Scattered(7);
+    let mut clustered = mill(&rows);
+    clustered.runner.cluster = crate::cluster::nearby(&clustered.path("shared"));
     for_each_step(&[], |_, recipe| {
-        let [first, others @ ..] = [&whole, &pieces, &scattered].map(|mill| {
+        let [first, others @ ..] = [&whole, &pieces, &scattered, &clustered].map(|mill| {
             let fit = trained(mill, &format!("split: {{holdout: 0.1}}\n{recipe}"));
             (digest(&fit.written), fit.fitting.reports.clone(), mill.stored(&fit.fitted))
         });

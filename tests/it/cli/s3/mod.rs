@@ -1,5 +1,7 @@
 //! The binary on a real S3 server. `.ci/with-s3 cargo test s3` starts one; without it, these tests end at once.
 
+#[cfg(feature = "cluster")]
+mod cluster;
 mod faults;
 mod publishing;
 mod reading;
