@@ -2,7 +2,6 @@
 killed halfway. Fails unless all three give the same results. The binary needs the `cluster` feature.
 """
 
-import json
 import os
 import signal
 import subprocess
@@ -12,12 +11,10 @@ import threading
 from collections.abc import Sequence
 from pathlib import Path
 
-from harness import Cost, options_parser, print_table, time_process
+from harness import Cost, options_parser, print_table
+from workloads import WORKLOADS, command_for, run
 
-ROOT = Path(__file__).resolve().parent.parent
-RACE = ROOT / "benches" / "race"
-PIPELINES = {path.stem: path for path in sorted((ROOT / "pipelines").glob("*.yaml"))}
-WORKLOADS = [*sorted(path.stem for path in (RACE / "recipes").glob("*.yaml")), "profile"]
+PIPELINES = {path.stem: path for path in sorted((Path(__file__).resolve().parent.parent / "pipelines").glob("*.yaml"))}
 
 
 class Server:
@@ -41,14 +38,6 @@ class Server:
         return usage.ru_utime + usage.ru_stime
 
 
-def run(command: Sequence[object], folder: Path) -> tuple[Cost, object]:
-    """The cost, and all of the result that must not depend on where it ran."""
-    output, summary = folder / "output", folder / "summary.json"
-    cost = time_process([*command, "--output", output, "--summary-file", summary, "--quiet"])
-    files = [*output.glob("profile.json"), *output.glob("fitted/*")]
-    return cost, (json.loads(summary.read_text()), {path.name: path.read_bytes() for path in files})
-
-
 def run_on_cluster(command: Sequence[object], folder: Path, kill_after: float | None) -> tuple[Cost, object, float]:
     """Also returns the servers' CPU time."""
     servers = [Server(command[0], "scheduler", "--executor-timeout", 5)]
@@ -69,18 +58,10 @@ def run_on_cluster(command: Sequence[object], folder: Path, kill_after: float | 
     return cost, result, cpu_seconds
 
 
-def command_for(name: str, scale: float, folder: Path) -> list[object]:
-    if name in PIPELINES:
-        return ["run", PIPELINES[name]]
-    data, table = folder / "rows.parquet", "clicks" if name == "profile" else name
-    subprocess.run([sys.executable, RACE / "make_data.py", table, data, "--scale", str(scale)], check=True)
-    return ["profile", data] if name == "profile" else ["run", RACE / "recipes" / f"{name}.yaml", "--input", data]
-
-
 def compare(binary: Path, name: str, scale: float) -> list[object]:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        command = [binary, *command_for(name, scale, folder)]
+        command = [binary, *(["run", PIPELINES[name]] if name in PIPELINES else command_for(name, scale, folder))]
         local, expected = run(command, folder)
         whole, result, servers_seconds = run_on_cluster(command, folder, None)
         bereft, result_after_kill, _ = run_on_cluster(command, folder, whole.seconds / 2)

@@ -15,9 +15,7 @@ from pathlib import Path
 from statistics import geometric_mean
 
 from harness import Cost, options_parser, print_table, time_process
-
-RACE = Path(__file__).resolve().parent / "race"
-WORKLOADS = ["clicks", "wide", "events", "reviews", "profile"]
+from workloads import RACE, WORKLOADS, command_for
 
 
 @dataclass
@@ -39,12 +37,9 @@ class Runner:
         return sum(file.stat().st_size for file in files) / 1e6
 
 
-def runners(workload: str, data: Path, options: argparse.Namespace) -> dict[str, Runner]:
-    output = data.parent / "featmill"
-    if workload == "profile":
-        verb, compared = ["profile", data, "--no-report"], output / "profile.json"
-    else:
-        verb, compared = ["run", RACE / "recipes" / f"{workload}.yaml", "--input", data], output / "features"
+def runners(workload: str, folder: Path, options: argparse.Namespace) -> dict[str, Runner]:
+    verb, data, output = command_for(workload, options.scale, folder, options.seed), folder / "data.parquet", folder / "featmill"
+    compared = output / ("profile.json" if workload == "profile" else "features")
     entered = {"featmill": Runner([options.binary, *verb, "--output", output, "--quiet"], output, compared)}
     for tool in options.rivals:
         if (script := RACE / "rivals" / f"{workload}_{tool}.py").exists():
@@ -54,10 +49,7 @@ def runners(workload: str, data: Path, options: argparse.Namespace) -> dict[str,
 
 
 def race(workload: str, folder: Path, options: argparse.Namespace) -> dict[str, Runner]:
-    data, table = folder / "data.parquet", "clicks" if workload == "profile" else workload
-    shape = ["--scale", str(options.scale), "--seed", str(options.seed)]
-    subprocess.run([sys.executable, RACE / "make_data.py", table, data, *shape], check=True)
-    entered = runners(workload, data, options)
+    entered = runners(workload, folder, options)
     for _ in range(options.runs):
         for runner in entered.values():
             runner.run()

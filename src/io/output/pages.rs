@@ -103,16 +103,14 @@ fn data_page(block: &ArrayRef, encoding: Encoding, values: impl FnOnce(&ArrayRef
     let levels = bytes.len() as u32 - 4;
     bytes[..4].copy_from_slice(&levels.to_le_bytes());
     values(&present, &mut bytes);
+    Ok(page_of(bytes, block.len(), encoding))
+}
+
+/// `bytes` has `count` levels of each sort, and then the values.
+pub(super) fn page_of(bytes: Vec<u8>, count: usize, encoding: Encoding) -> Page {
     let (def_level_encoding, rep_level_encoding) = (Encoding::RLE, Encoding::RLE);
-    let num_values = block.len() as u32;
-    Ok(Page::DataPage {
-        buf: bytes.into(),
-        num_values,
-        encoding,
-        def_level_encoding,
-        rep_level_encoding,
-        statistics: None,
-    })
+    let (buf, num_values) = (bytes.into(), count as u32);
+    Page::DataPage { buf, num_values, encoding, def_level_encoding, rep_level_encoding, statistics: None }
 }
 
 /// Starts a run of Parquet's hybrid encoding: `length` groups of 8 packed values, or that many repeats of one.

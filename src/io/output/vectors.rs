@@ -6,11 +6,10 @@ use arrow::datatypes::DataType;
 use bitpacking::{BitPacker, BitPacker1x};
 use bytes::Bytes;
 use parquet::basic::Encoding;
-use parquet::column::page::Page;
 use parquet::column::writer::ColumnCloseResult;
 use parquet::schema::types::ColumnDescPtr;
 
-use super::pages::{assemble, run_header, varint};
+use super::pages::{assemble, page_of, run_header, varint};
 use crate::Result;
 use crate::arrays::{codes, vector_type};
 use crate::kernels::simd::vectorized;
@@ -49,20 +48,12 @@ pub fn encode(blocks: &[ArrayRef], part: usize, column: &ColumnDescPtr) -> Resul
     let encoding = if part == 0 { Encoding::DELTA_BINARY_PACKED } else { Encoding::PLAIN };
     let page = |list: &ListArray| {
         let mut bytes = Vec::with_capacity(room(list));
-        let num_values = levels(list, &mut bytes) as u32;
+        let count = levels(list, &mut bytes);
         match part {
             0 => pack_differences(codes(&items(list)), &mut bytes),
             _ => bytes.extend_from_slice(&items(list).to_data().buffers()[0][..4 * items(list).len()]),
         }
-        let (def_level_encoding, rep_level_encoding) = (Encoding::RLE, Encoding::RLE);
-        Ok(Page::DataPage {
-            buf: bytes.into(),
-            num_values,
-            encoding,
-            def_level_encoding,
-            rep_level_encoding,
-            statistics: None,
-        })
+        Ok(page_of(bytes, count, encoding))
     };
     let (chunk, mut closed) = assemble(lists().map(page), lists().map(room).sum(), column)?;
     closed.rows_written = blocks.iter().map(|block| block.len() as u64).sum();
