@@ -48,7 +48,7 @@ fn replay(
 
 /// `run` is a run folder, or a copy of its `fitted/`.
 pub fn apply(run: &Path, input: &[PathBuf], output: &Path, options: &ApplyOptions, runner: &Runner) -> Result<Summary> {
-    let (started, mut fitted) = (Instant::now(), Fitted::load(run)?);
+    let (started, mut fitted) = (Instant::now(), Fitted::load_with(run, &runner.resources)?);
     let tables: Vec<_> = options.tables.iter().map(|(_, path)| path.clone()).collect();
     let read = [input, &options.history, &tables, &[run.to_owned()]].concat();
     let publication = Publication::begin(output, Command::Apply, &read)?;

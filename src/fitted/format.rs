@@ -42,6 +42,11 @@ impl Fitted {
 
     /// Opens a run folder, or a copy of its `fitted/`.
     pub fn load(run: &Path) -> Result<Self> {
+        Self::load_with(run, &Resources::new(Some(1), None, None))
+    }
+
+    /// Likewise, reading its tables side by side.
+    pub fn load_with(run: &Path, resources: &Resources) -> Result<Self> {
         publish::refuse_torn(run)?;
         let folder = Self::folder(run)?;
         let path = folder.join(FILE);
@@ -58,7 +63,8 @@ impl Fitted {
             Error::data(format!("cannot read {}, which a newer featmill may have written: {cause}", path.display()))
         };
         let fitted: Self = serde_json::from_value(document.into()).map_err(unknown)?;
-        Ok(Self { tables: tables.iter().map(|table| table.load(&folder)).collect::<Result<_>>()?, ..fitted })
+        let loaded = resources.map(tables.len(), |index| tables[index].load(&folder));
+        Ok(Self { tables: loaded.into_iter().collect::<Result<_>>()?, ..fitted })
     }
 
     /// The folder that holds `fitted.json`: `run/fitted`, or `run` itself.

@@ -1,6 +1,7 @@
 //! Operations across rows.
 
 use std::any::Any;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use arrow::array::ArrayRef;
@@ -36,8 +37,15 @@ impl Sorted<'_> {
     pub fn first_within(&self, ticks: i64) -> Vec<u32> {
         let (times, mut firsts) = (self.times, vec![0; self.times.len()]);
         for group in self.groups() {
-            // A merge of the times with themselves, which has no branch to mispredict.
             let (mut first, mut row) = (group.start, group.start);
+            if ticks == 0 {
+                for row in group {
+                    first = select_unpredictable(times[row] == times[row.saturating_sub(1)], first, row);
+                    firsts[row] = first as u32;
+                }
+                continue;
+            }
+            // A merge of the times with themselves, which has no branch to mispredict.
             while row < group.end {
                 let too_early = times[first] < times[row].saturating_sub(ticks);
                 firsts[row] = first as u32;

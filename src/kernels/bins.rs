@@ -1,6 +1,6 @@
 //! Numbers to bins.
 
-use super::simd;
+use super::simd::{self, WHOLE};
 
 /// How many of the ascending `cuts` are at or below each value, or `missing` for NaN.
 pub fn bin(values: &[f64], cuts: &[f64], missing: i32) -> Vec<i32> {
@@ -20,11 +20,9 @@ fn compare_all<const N: usize>(values: &[f64], cuts: &[f64], missing: i32) -> Ve
         values,
         #[inline(always)]
         move |x| {
-            let mut below = 0;
-            for cut in cuts {
-                below += i32::from(cut <= x);
-            }
-            if x.is_nan() { missing } else { below }
+            // Counted in a float's low bits, so that the lanes stay as wide as the comparisons and need no packing.
+            let below = cuts.iter().fold(WHOLE.to_bits(), |below, &cut| below + u64::from(cut <= x));
+            simd::nearest_i32(if x.is_nan() { missing.into() } else { f64::from_bits(below) - WHOLE })
         },
     )
 }

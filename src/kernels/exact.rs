@@ -19,7 +19,7 @@ pub struct ExactSum {
 
 impl ExactSum {
     /// `x` must be finite.
-    #[inline]
+    #[inline(always)]
     pub fn add(&mut self, x: f64) {
         let bits = x.to_bits();
         let exponent = (bits >> 52 & 0x7ff) as i32;
@@ -30,14 +30,18 @@ impl ExactSum {
         // Three limbs always cover 53 bits.
         let wide = u128::from(mantissa) << (lowest_bit - (top - 2) * LIMB_BITS);
         let sign = if x < 0.0 { -1 } else { 1 };
-        for (i, limb) in self.limbs.iter_mut().skip((self.top - top) as usize).take(3).enumerate() {
-            *limb += sign * ((wide >> ((2 - i as i32) * LIMB_BITS)) as i64 & ((1 << LIMB_BITS) - 1));
+        let below = (self.top - top) as usize;
+        for i in 0..3 {
+            if let Some(limb) = self.limbs.get_mut(below + i) {
+                *limb += sign * ((wide >> ((2 - i as i32) * LIMB_BITS)) as i64 & ((1 << LIMB_BITS) - 1));
+            }
         }
     }
 
     #[inline]
     fn raise(&mut self, top: i32) {
         if top > self.top {
+            std::hint::cold_path();
             let by = ((top - self.top) as usize).min(LIMBS);
             self.limbs.rotate_right(by);
             self.limbs[..by].fill(0);

@@ -17,6 +17,15 @@ pub fn arch() -> Arch {
     *ARCH
 }
 
+/// Whether there are 32 registers of 512 bits.
+pub fn has_wide_registers() -> bool {
+    match arch() {
+        #[cfg(target_arch = "x86_64")]
+        Arch::V4(_) => true,
+        _ => false,
+    }
+}
+
 /// The bound makes the closure `FnOnce` alone. Any other would be called through a shim that is not always inlined,
 /// and so not compiled for the wider instructions.
 #[inline(always)]
@@ -122,8 +131,11 @@ pub fn spread_bits(bytes: &[u8]) -> Vec<i8> {
     map(bytes, spread).into_flattened()
 }
 
+/// Floats near this are one apart, so their low bits count as an integer's do.
+pub const WHOLE: f64 = (3u64 << 51) as f64;
+
 /// The nearest integer, for a number that fits; anything else gives an arbitrary one. Unlike `as`, it vectorises.
 #[inline(always)]
 pub fn nearest_i32(x: f64) -> i32 {
-    (x + (3u64 << 51) as f64).to_bits() as i32
+    (x + WHOLE).to_bits() as i32
 }

@@ -7,14 +7,14 @@ use crate::Result;
 use crate::arrays::{Keys, floats, plain};
 use crate::graph::Node;
 use crate::kernels::simd;
-use crate::resources::BLOCK_ROWS;
 
 /// Values are dealt into this many parts by hash, so that each part's set fits in cache.
 const PARTS: usize = 256;
 const RECENT: usize = 1 << 12;
 /// Integers in a range up to this long get a byte each.
 const MOST_MARKS: u64 = 1 << 24;
-const MOST_RESERVED: usize = 1 << 15;
+/// A part grows by pieces of this many hashes, since doubling would take twice the memory, and copy.
+const PIECE: usize = 1024;
 /// Odd, so that multiplying by it loses nothing.
 const SPREAD: u64 = 0x9e37_79b9_7f4a_7c15;
 
@@ -38,9 +38,7 @@ impl Stats {
                 }
             }
         }
-        let slices =
-            Slice::each(async |slice| self.ask(Distinct { slice, rows: self.input_rows() }, [column.clone()]).await)
-                .await?;
+        let slices = Slice::each(async |slice| self.ask(Distinct { slice }, [column.clone()]).await).await?;
         Ok(slices.iter().map(|count| **count).sum())
     }
 }
@@ -87,15 +85,14 @@ impl Statistic for Marks {
 #[derive(Serialize, Deserialize)]
 struct Distinct {
     slice: Slice,
-    /// In the whole input.
-    rows: usize,
 }
 statistic!(Distinct, "distinct");
 
 #[derive(Serialize, Deserialize)]
 struct Dealt {
-    /// Hashes, which are one to one with the values.
-    parts: Vec<Vec<u64>>,
+    /// Hashes, which are one to one with the values: each part's last piece, and its earlier ones.
+    open: Vec<Vec<u64>>,
+    earlier: Vec<Vec<Vec<u64>>>,
     /// Keeps most repeats of frequent values out of the parts.
     #[serde(skip)]
     recent: Vec<u64>,
@@ -108,12 +105,12 @@ fn hash(word: i64) -> u64 {
 }
 
 /// Counts with an open-addressing set in `table`, where 0 marks a free slot.
-fn count_distinct(hashes: &[u64], table: &mut Vec<u64>) -> usize {
-    let slots = (4 * hashes.len()).next_power_of_two();
+fn count_distinct(pieces: &[Vec<u64>], table: &mut Vec<u64>) -> usize {
+    let slots = (4 * pieces.iter().map(Vec::len).sum::<usize>()).next_power_of_two();
     table.clear();
     table.resize(slots, 0);
-    let mut count = usize::from(hashes.contains(&0));
-    for &hash in hashes {
+    let mut count = usize::from(pieces.iter().any(|piece| piece.contains(&0)));
+    for &hash in pieces.iter().flatten() {
         let mut slot = (hash >> 24) as usize & (slots - 1);
         while table[slot] != 0 && table[slot] != hash {
             slot = (slot + 1) & (slots - 1);
@@ -130,10 +127,11 @@ impl Statistic for Distinct {
 
     fn start(&self) -> Dealt {
         // No slot starts with a hash that could land in it.
-        Dealt { parts: vec![Vec::new(); PARTS], recent: (0..RECENT as u64).map(|slot| !slot << 32).collect() }
+        let recent = (0..RECENT as u64).map(|slot| !slot << 32).collect();
+        Dealt { open: vec![Vec::new(); PARTS], earlier: vec![Vec::new(); PARTS], recent }
     }
 
-    fn add(&self, Dealt { parts, recent }: &mut Dealt, block: &Block<'_>) -> Result<()> {
+    fn add(&self, Dealt { open, earlier, recent }: &mut Dealt, block: &Block<'_>) -> Result<()> {
         let Keys::Words(words) = Keys::of(&plain(&block.inputs[0])?)? else { return Ok(()) };
         let mut hashes = simd::map(words.values(), hash);
         let mut fresh = 0;
@@ -146,28 +144,34 @@ impl Statistic for Distinct {
             Some(nulls) => nulls.valid_indices().for_each(keep),
             None => (0..block.rows).for_each(&mut keep),
         }
-        if parts[0].capacity() == 0 && 4 * fresh > 3 * block.rows {
-            // Nearly all are distinct, so take the room at once, not twice as much by doubling.
-            let each = self.rows / BLOCK_ROWS * fresh / PARTS / self.slice.of as usize;
-            parts.iter_mut().for_each(|part| part.reserve_exact((each + each / 16).min(MOST_RESERVED) + 1));
-        }
         for &hash in hashes[..fresh].iter().filter(|&&hash| self.slice.holds(hash as i64)) {
-            parts[(hash >> 56) as usize].push(hash);
+            let part = (hash >> 56) as usize;
+            if open[part].len() == PIECE {
+                earlier[part].push(std::mem::replace(&mut open[part], Vec::with_capacity(PIECE)));
+            }
+            open[part].push(hash);
         }
         Ok(())
     }
 
     fn merge(&self, dealt: &mut Dealt, later: Dealt) -> Result<()> {
-        dealt.parts.iter_mut().zip(later.parts).for_each(|(part, more)| part.extend(more));
+        dealt.earlier.iter_mut().zip(later.parts()).for_each(|(pieces, more)| pieces.extend(more));
         Ok(())
     }
 
     fn finish(&self, dealt: Dealt) -> Result<usize> {
         let mut table = Vec::new();
-        Ok(dealt.parts.iter().map(|part| count_distinct(part, &mut table)).sum())
+        Ok(dealt.parts().map(|pieces| count_distinct(&pieces, &mut table)).sum())
     }
 
     fn bytes(&self, dealt: Option<&Dealt>) -> usize {
-        8 * dealt.map_or(0, |dealt| dealt.parts.iter().map(Vec::capacity).sum())
+        let part = |(open, earlier): (&Vec<u64>, &Vec<_>)| open.capacity() + PIECE * earlier.len();
+        8 * dealt.map_or(0, |dealt| dealt.open.iter().zip(&dealt.earlier).map(part).sum())
+    }
+}
+
+impl Dealt {
+    fn parts(self) -> impl Iterator<Item = Vec<Vec<u64>>> {
+        self.earlier.into_iter().zip(self.open).map(|(earlier, open)| earlier.into_iter().chain([open]).collect())
     }
 }

@@ -7,7 +7,7 @@ use arrow::compute::take;
 use arrow::datatypes::*;
 
 use crate::Result;
-use crate::arrays::{Interner, as_dictionary, floats, key_nulls, number_array, same_array};
+use crate::arrays::{Interner, Keys, as_dictionary, floats, key_nulls, number_array, same_array};
 use crate::kernels::simd;
 
 const UNUSED: i32 = -1;
@@ -121,50 +121,30 @@ impl Coded {
 
     /// From plain floats, if few are distinct.
     pub fn of_floats(blocks: &[ArrayRef]) -> Option<Self> {
-        let mut found = FloatTable::new();
-        let sample = floats(&blocks[0]).iter().step_by((blocks[0].len() / SAMPLE).max(1));
-        let sampled = sample.map(|x| found.key(x.to_bits())).count();
-        if 2 * found.entries.len() > sampled {
+        let most = MOST_ENTRIES.min(rows(blocks) / 2);
+        if 2 * likely_distinct(floats(&blocks[0])) > most {
             return None;
         }
-        let most = MOST_ENTRIES.min(rows(blocks) / 2);
-        let mut keys = Vec::new();
+        let (mut found, mut keys) = (Interner::default(), Vec::new());
         for block in blocks {
-            let own: Vec<i32> = floats(block).iter().map(|x| found.key(x.to_bits())).collect();
+            let bits = Int64Array::new(block.as_primitive::<Float64Type>().values().inner().clone().into(), None);
+            let own: Vec<i32> = bytemuck::cast_vec(found.add_rows(&Keys::Words(bits), 0..block.len() as u32));
             keys.push(Int32Array::new(own.into(), block.nulls().cloned()));
-            if found.entries.len() > most {
+            if found.len() > most {
                 return None;
             }
         }
-        Some(Self { entries: number_array(found.entries), keys })
+        let Ok(Keys::Words(bits)) = found.values(&Vec::from_iter(0..found.len() as u32)) else { return None };
+        Some(Self { entries: number_array(bytemuck::cast_slice(bits.values()).to_vec()), keys })
     }
 }
 
-/// Numbers floats by their bits, through a direct-mapped table in front of a hash map.
-struct FloatTable {
-    recent: Vec<(u64, i32)>,
-    all: hashbrown::HashMap<u64, i32, foldhash::fast::RandomState>,
-    entries: Vec<f64>,
-}
-
-impl FloatTable {
-    const RECENT_BITS: u32 = 13;
-
-    fn new() -> Self {
-        Self { recent: vec![(0, UNUSED); 1 << Self::RECENT_BITS], all: Default::default(), entries: Vec::new() }
-    }
-
-    #[inline(always)]
-    fn key(&mut self, bits: u64) -> i32 {
-        let slot = &mut self.recent
-            [((bits ^ bits >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - Self::RECENT_BITS)) as usize];
-        if slot.0 != bits || slot.1 == UNUSED {
-            let new = || {
-                self.entries.push(f64::from_bits(bits));
-                self.entries.len() as i32 - 1
-            };
-            *slot = (bits, *self.all.entry(bits).or_insert_with(new));
-        }
-        slot.1
-    }
+/// Chao's estimate, from how many values a sample holds once and twice. A few frequent ones do not mislead it.
+fn likely_distinct(values: &[f64]) -> usize {
+    let mut sample: Vec<u64> = values.iter().step_by((values.len() / SAMPLE).max(1)).map(|x| x.to_bits()).collect();
+    sample.sort_unstable();
+    let mut held = [0; 3];
+    sample.chunk_by(|a, b| a == b).for_each(|run| held[run.len().min(3) - 1] += 1);
+    let [once, twice, often] = held;
+    once + twice + often + once * once / (2 * twice + 2)
 }

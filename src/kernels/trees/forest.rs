@@ -12,9 +12,10 @@ pub struct Forest<'a> {
 }
 
 impl Growth {
-    /// Breiman's defaults for the columns that compete: the square root of their number for classes, else a third.
+    /// For classes the square root of the columns compete at a split. For an amount all do, as in scikit-learn: with
+    /// fewer, the weaker copies of a good column crowd out columns that add something.
     pub fn of_forest(columns: usize, classes: bool, depth: usize, min_leaf: usize) -> Self {
-        let columns_per_split = if classes { (columns as f64).sqrt().ceil() as usize } else { columns.div_ceil(3) };
+        let columns_per_split = if classes { (columns as f64).sqrt().ceil() as usize } else { columns };
         Self { depth, min_leaf, columns_per_split }
     }
 }
