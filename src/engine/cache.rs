@@ -11,11 +11,17 @@ use parking_lot::Mutex;
 use super::packed::Packing;
 use crate::Result;
 use crate::arrays::same_array;
+use crate::graph::ops::AsNumber;
 use crate::graph::{Node, NodeId};
-use crate::resources::{Evict, Reservation, Resources, Store, Stored};
+use crate::io::input::Dataset;
+use crate::resources::{BLOCK_ROWS, Evict, Reservation, Resources, Store, Stored};
 
 /// The disk holds at most this many times the memory limit: past that, reading it back is unlikely to beat decoding.
 const DISK_SHARE: usize = 4;
+
+/// Input numbers that cannot be narrowed are decoded again about as fast as fresh memory is taken for them. So beyond
+/// this much, only the columns in progress are kept.
+const FEW_WIDE_BYTES: usize = 48 << 20;
 
 pub struct Cache {
     columns: Mutex<Columns>,
@@ -24,6 +30,8 @@ pub struct Cache {
     /// In memory and on disk together.
     budget: AtomicUsize,
     memory_budget: usize,
+    /// For input numbers at their full width.
+    wide_budget: usize,
     blocks: usize,
     /// How many of the last columns to be used are likely to be used again soon.
     working_set: u64,
@@ -32,6 +40,7 @@ pub struct Cache {
 struct Usage {
     memory: Reservation,
     total: AtomicUsize,
+    wide: AtomicUsize,
 }
 
 #[derive(Default)]
@@ -46,6 +55,8 @@ pub struct CachedColumn {
     usage: Arc<Usage>,
     /// Codes and masks save the most work per byte, so they go last.
     compact: bool,
+    /// It holds numbers or times of the input.
+    decoded: bool,
 }
 
 #[derive(Default)]
@@ -55,6 +66,7 @@ struct Contents {
     counted: Vec<ArrayRef>,
     in_memory: usize,
     total: usize,
+    wide: usize,
 }
 
 #[derive(Clone)]
@@ -63,16 +75,24 @@ enum Place {
     Disk(Arc<Stored>),
 }
 
+pub fn is_decoded_number(node: &Node) -> bool {
+    node.op_as::<AsNumber>().is_some() && node.inputs()[0].source_name().is_some()
+}
+
 impl Cache {
-    pub fn new(resources: &Resources, most_bytes: usize, blocks: usize) -> Arc<Self> {
-        let limit = resources.memory.limit();
+    pub fn new(resources: &Resources, most_bytes: usize, dataset: &Dataset) -> Arc<Self> {
+        let (limit, blocks) = (resources.memory.limit(), dataset.rows().div_ceil(BLOCK_ROWS));
+        let in_progress = (resources.threads + 2) * 9 * dataset.rows();
+        let (total, wide) = Default::default();
         let on_disk = (resources.store.room_on_disk() / 4).min(limit.saturating_mul(DISK_SHARE));
         let cache = Arc::new(Self {
             columns: Mutex::default(),
-            usage: Arc::new(Usage { memory: resources.memory.reserve("cached columns"), total: AtomicUsize::new(0) }),
+            usage: Arc::new(Usage { memory: resources.memory.reserve("cached columns"), total, wide }),
             store: Arc::clone(&resources.store),
             budget: AtomicUsize::new(most_bytes.min(limit / 2 + on_disk)),
             memory_budget: limit / 2,
+            // Fetching again from a server costs far more.
+            wide_budget: if dataset.is_remote() { usize::MAX } else { in_progress.max(FEW_WIDE_BYTES) },
             blocks,
             working_set: 16 * resources.threads as u64,
         });
@@ -87,6 +107,7 @@ impl Cache {
             usage: Arc::clone(&self.usage),
             compact: node.data_type().is_integer() && node.source_name().is_none()
                 || *node.data_type() == arrow::datatypes::DataType::Boolean,
+            decoded: is_decoded_number(node) || node.source_name().is_some() && node.data_type().is_primitive(),
         };
         let Columns { by_node, clock } = &mut *self.columns.lock();
         *clock += 1;
@@ -118,8 +139,14 @@ impl Cache {
         };
         let entry_bytes = new_entries.map_or(0, |entries| entries.get_buffer_memory_size());
         let bytes = entry_bytes + narrow.get_buffer_memory_size();
-        while self.usage.total.load(Relaxed) + bytes > self.budget.load(Relaxed) {
-            let Some(id) = self.victim(|column| Arc::strong_count(column) == 1) else { return false };
+        let wide = if column.decoded && matches!(packing, Packing::Whole) { bytes } else { 0 };
+        loop {
+            let too_wide = wide > 0 && self.usage.wide.load(Relaxed) + wide > self.wide_budget;
+            if !too_wide && self.usage.total.load(Relaxed) + bytes <= self.budget.load(Relaxed) {
+                break;
+            }
+            let helps = |column: &CachedColumn| !too_wide || column.contents.lock().wide > 0;
+            let Some(id) = self.victim(|column| Arc::strong_count(column) == 1 && helps(column)) else { return false };
             let evicted = self.columns.lock().by_node.remove(&id);
             drop(evicted);
         }
@@ -134,10 +161,12 @@ impl Cache {
             return false;
         };
         self.usage.total.fetch_add(bytes, Relaxed);
+        self.usage.wide.fetch_add(wide, Relaxed);
         let mut contents = column.contents.lock();
         contents.blocks[block] = Some((packing, place));
         contents.in_memory += in_memory;
         contents.total += bytes;
+        contents.wide += wide;
         true
     }
 
@@ -183,9 +212,10 @@ impl CachedColumn {
 
 impl Drop for CachedColumn {
     fn drop(&mut self) {
-        let Contents { in_memory, total, .. } = self.contents.get_mut();
+        let Contents { in_memory, total, wide, .. } = self.contents.get_mut();
         self.usage.memory.shrink(*in_memory);
         self.usage.total.fetch_sub(*total, Relaxed);
+        self.usage.wide.fetch_sub(*wide, Relaxed);
     }
 }
 

@@ -7,10 +7,9 @@ use std::sync::Arc;
 use arrow::array::ArrayRef;
 
 use super::Workspace;
-use super::cache::CachedColumn;
+use super::cache::{CachedColumn, is_decoded_number};
 use super::materialise::Materialised;
 use crate::arrays::Memo;
-use crate::graph::ops::AsNumber;
 use crate::graph::{Definition, Eval, Node, NodeId};
 use crate::io::input::Cursor;
 use crate::resources::BLOCK_ROWS;
@@ -39,10 +38,6 @@ struct Slot {
     /// With the block that it reads next.
     cursor: Option<(Cursor, usize)>,
     window: Option<Arc<Materialised>>,
-}
-
-fn is_decoded_number(node: &Node) -> bool {
-    node.op_as::<AsNumber>().is_some() && node.inputs()[0].source_name().is_some()
 }
 
 impl<'a> Evaluator<'a> {

@@ -25,7 +25,7 @@ pub use scheduler::{Engine, Placement};
 
 use crate::graph::NodeId;
 use crate::io::input::Dataset;
-use crate::resources::{BLOCK_ROWS, Resources};
+use crate::resources::Resources;
 
 /// What all units of work in this process share.
 struct Workspace {
@@ -42,7 +42,7 @@ impl Workspace {
     fn new(dataset: Arc<Dataset>, resources: &Resources, progress: Arc<Progress>, cache_bytes: usize) -> Self {
         Self {
             columns: dataset.schema().fields().iter().map(|field| field.name().clone()).zip(0..).collect(),
-            cache: cache::Cache::new(resources, cache_bytes, dataset.rows().div_ceil(BLOCK_ROWS)),
+            cache: cache::Cache::new(resources, cache_bytes, &dataset),
             resources: resources.clone(),
             windows: Default::default(),
             dataset,

@@ -4,6 +4,7 @@ use std::sync::{Arc, LazyLock, OnceLock};
 use aho_corasick::{AhoCorasick, MatchKind};
 use arrow::array::{Array, AsArray};
 use indexmap::IndexMap;
+use memchr::memchr2;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
@@ -94,6 +95,10 @@ fn change<'a>(text: Cow<'a, str>, edit: impl for<'t> FnOnce(&'t str) -> Cow<'t, 
     changed.map_or(text, Cow::Owned)
 }
 
+fn is_plain_lowercase(text: &str) -> bool {
+    text.bytes().fold(true, |so_far, byte| so_far & byte.is_ascii() & !byte.is_ascii_uppercase())
+}
+
 fn mark_name(mark: char) -> Cow<'static, str> {
     Cow::Borrowed(match mark {
         '!' | '！' => "exclamation",
@@ -115,7 +120,7 @@ impl CleanText {
         if self.unicode && !text.is_ascii() && !unicode_normalization::is_nfkc(&text) {
             text = text.nfkc().collect::<String>().into();
         }
-        if self.lowercase { text.to_lowercase().into() } else { text }
+        if self.lowercase && !is_plain_lowercase(&text) { text.to_lowercase().into() } else { text }
     }
 
     fn finder(&self) -> Result<&AhoCorasick> {
@@ -128,15 +133,16 @@ impl CleanText {
 
     fn clean(&self, text: &str, replacements: &[&String], out: &mut String) -> Result<()> {
         let mut text = Cow::Borrowed(text);
-        if self.strip.contains(&Strip::Html) {
+        // On a short text, starting a search for a pattern costs more than looking for what it needs.
+        if self.strip.contains(&Strip::Html) && memchr2(b'<', b'&', text.as_bytes()).is_some() {
             text = change(text, |text| MARKUP.replace_all(text, " "));
             text = change(text, html_escape::decode_html_entities);
         }
-        if self.strip.contains(&Strip::Urls) {
+        if self.strip.contains(&Strip::Urls) && memchr2(b':', b'.', text.as_bytes()).is_some() {
             text = change(text, |text| LINKS.replace_all(text, " "));
         }
         text = self.folded(text);
-        if !replacements.is_empty() {
+        if !replacements.is_empty() && self.finder()?.is_match(&*text) {
             text = self.finder()?.replace_all(&text, replacements).into();
         }
         if self.strip.contains(&Strip::Accents) && !text.is_ascii() {
@@ -150,7 +156,11 @@ impl CleanText {
     /// Appends the text less its digits, punctuation and spare white space.
     fn finish(&self, text: &str, out: &mut String) {
         let (start, strips_digits, mut gap) = (out.len(), self.strip.contains(&Strip::Digits), false);
-        for (at, c) in text.char_indices() {
+        // A run of ASCII letters is copied whole.
+        let mut next = 0;
+        while let Some(c) = text[next..].chars().next() {
+            let (at, letters) = (next, text[next..].bytes().take_while(u8::is_ascii_alphabetic).count());
+            next += letters.max(c.len_utf8());
             let is_mark = self.punctuation != Punctuation::Keep && is_punctuation(c);
             if is_mark && matches!(c, '\'' | '’') {
                 // An apostrophe inside a word does not end it.
@@ -168,7 +178,7 @@ impl CleanText {
                 if is_mark {
                     out.extend(["_", &mark_name(c), "_"])
                 } else {
-                    out.push(c)
+                    out.push_str(&text[at..next])
                 }
                 gap = is_mark;
             }
