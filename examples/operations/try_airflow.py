@@ -56,7 +56,7 @@ def try_dags(featmill: Path, tools: Path, scratch: Path) -> None:
         log = subprocess.run(command, env=environment, check=False, capture_output=True, text=True)
         recorded = database.execute(
             """select t.state, t.try_number, x.value from dag_run r join task_instance t using (dag_id, run_id)
-               left join xcom x on (x.dag_id, x.run_id, x.key) = (r.dag_id, r.run_id, 'return_value')
+               left join xcom_v2 x on (x.task_instance_id, x.key) = (t.id, 'return_value')
                where r.dag_id = ? and date(r.logical_date) = ?""",
             (dag, str(day)),
         ).fetchall()
