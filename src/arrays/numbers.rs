@@ -45,9 +45,16 @@ fn all_finite(values: &[f64]) -> bool {
     simd::reduce(values, 0, |most, x| x.abs().to_bits().max(most)) < f64::INFINITY.to_bits()
 }
 
+/// Whether all are finite, and none is -0.
+fn are_numbers(values: &[f64]) -> bool {
+    let is_odd = |x: f64| !x.is_finite() | (x.to_bits() == (-0.0_f64).to_bits());
+    simd::reduce(values, 0, |any, x| any | u64::from(is_odd(x))) == 0
+}
+
 /// Any numeric, Boolean or time array as numbers. Times count in their own unit.
 pub fn to_numbers(array: &ArrayRef, memo: &mut Memo) -> Result<ArrayRef> {
     let mut values = match array.data_type() {
+        DataType::Float64 if array.nulls().is_none() && are_numbers(floats(array)) => return Ok(Arc::clone(array)),
         // Adding zero turns -0 into 0.
         DataType::Float64 => simd::map(floats(array), |x| finite(x + 0.0)),
         DataType::Float32 => simd::map(array.as_primitive::<Float32Type>().values(), |x| finite(f64::from(x) + 0.0)),

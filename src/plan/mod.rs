@@ -55,6 +55,11 @@ impl<'r> Plan<'r> {
         let tables = source::side_tables(recipe, resources)?;
         let mut unreadable = unreadable::Unreadable::of(dataset);
         let steps = check::steps(recipe, &tables, &mut shape, &mut unreadable, &mut errors);
+        // A CSV file of a header alone says nothing of its columns' kinds, so the recipe is not what is at fault.
+        if !errors.is_empty() && dataset.rows() == 0 && source.columns.iter().all(|it| it.node.data_type().is_string())
+        {
+            return Err(Error::data("the input has no rows"));
+        }
         Error::all(errors)?;
         let read_faults = unreadable.faults(&shape).collect();
         Ok(Self { recipe, source, source_journal, target, tables, steps, shape, read_faults })

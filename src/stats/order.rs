@@ -16,11 +16,10 @@ use crate::arrays::{Memo, code_array, floats, mask, number_array};
 use crate::graph::ops::Codes;
 use crate::graph::{Eval, Node, Op, Order};
 use crate::kernels::grid::Grid;
+use crate::kernels::simd::has_wide_registers;
 
 const MOST_STEPS: usize = 1 << 14;
 const ROWS_PER_STEP: u64 = 32;
-/// Up to here, comparing every value with each cell's ends beats finding its cell.
-const FEW_CELLS: usize = 10;
 const FIRST_LEVEL_CACHE_ROWS: usize = 4096;
 
 /// Of a column's present values. With none, `min` is above `max`.
@@ -188,7 +187,9 @@ impl Statistic for Selection {
 
     fn add(&self, Gathered { places, values }: &mut Gathered, block: &Block<'_>) -> Result<()> {
         let numbers = floats(&block.inputs[0]);
-        if self.wanted.len() <= FEW_CELLS {
+        // Up to here, comparing every value with each cell's ends beats finding its cell.
+        let few_cells = if has_wide_registers() { 10 } else { 5 };
+        if self.wanted.len() <= few_cells {
             for numbers in numbers.chunks(FIRST_LEVEL_CACHE_ROWS) {
                 for ((cell, _), values) in self.wanted.iter().zip(values.iter_mut()) {
                     let (low, high) = self.grid.ends(*cell);

@@ -10,9 +10,10 @@ use crate::kernels::random::uniform;
 use crate::kernels::simd::vectorized;
 
 pub const MOST_DIMENSIONS: usize = 3;
-const ROUNDS: usize = 750;
+/// Fewer than is usual, since the learning rate is the largest that is stable.
+const ROUNDS: usize = 550;
 /// In the first rounds attraction is exaggerated, so that clusters form while they can still pass each other.
-const EARLY_ROUNDS: usize = 250;
+const EARLY_ROUNDS: usize = 150;
 const EXAGGERATION: f32 = 12.0;
 const START_SPREAD: f64 = 1e-4;
 const TURN: usize = 256;

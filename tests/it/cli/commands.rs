@@ -261,3 +261,11 @@ fn a_build_without_the_cluster_says_how_to_get_it() {
         mill.call(line, 2).names(&["--features cluster"]);
     }
 }
+
+#[test]
+fn a_header_alone_is_the_fault_of_the_data() {
+    let mill = Mill::empty();
+    mill.text("rows.csv", "weight,caught\n");
+    mill.text("recipe.yaml", "input: rows.csv\nsteps: [time_parts, scale]\noutput: run\n");
+    mill.call("run recipe.yaml", 3).names(&["no rows"]);
+}
