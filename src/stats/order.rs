@@ -1,6 +1,7 @@
 //! Exact order statistics by selection: count rows per cell of a grid, then look only into the cells that hold a
 //! wanted rank. Filled and monotone columns borrow those of their source.
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use arrow::array::ArrayRef;
@@ -16,11 +17,10 @@ use crate::arrays::{Memo, code_array, floats, mask, number_array};
 use crate::graph::ops::Codes;
 use crate::graph::{Eval, Node, Op, Order};
 use crate::kernels::grid::Grid;
-use crate::kernels::simd::has_wide_registers;
+use crate::kernels::simd;
 
 const MOST_STEPS: usize = 1 << 14;
 const ROWS_PER_STEP: u64 = 32;
-const FIRST_LEVEL_CACHE_ROWS: usize = 4096;
 
 /// Of a column's present values. With none, `min` is above `max`.
 #[derive(Clone, Copy, Debug)]
@@ -175,6 +175,27 @@ struct Gathered {
     values: Vec<Vec<f64>>,
 }
 
+impl Selection {
+    /// The values in at most `N` wanted cells, and a few beside them. Rounding to single precision keeps their order,
+    /// and tests twice as many at a time.
+    fn candidates<const N: usize>(&self, numbers: &[f64]) -> Vec<f64> {
+        let ends = |i: usize| self.wanted.get(i).map_or((f64::NAN, f64::NAN), |(cell, _)| self.grid.ends(*cell));
+        let ends: [_; N] = std::array::from_fn(|i| (ends(i).0 as f32, ends(i).1 as f32));
+        let cells_around = simd::map(
+            &simd::map(numbers, |x| x as f32),
+            #[inline(always)]
+            move |x| {
+                let mut count = 0;
+                for (low, high) in ends {
+                    count += i32::from(low <= x) - i32::from(high < x);
+                }
+                count
+            },
+        );
+        mask(&cells_around, |count| count > 0).set_indices().map(|row| numbers[row]).collect()
+    }
+}
+
 impl Statistic for Selection {
     type Partial = Gathered;
     type Answer = Vec<f64>;
@@ -187,17 +208,12 @@ impl Statistic for Selection {
 
     fn add(&self, Gathered { places, values }: &mut Gathered, block: &Block<'_>) -> Result<()> {
         let numbers = floats(&block.inputs[0]);
-        // Up to here, comparing every value with each cell's ends beats finding its cell.
-        let few_cells = if has_wide_registers() { 10 } else { 5 };
-        if self.wanted.len() <= few_cells {
-            for numbers in numbers.chunks(FIRST_LEVEL_CACHE_ROWS) {
-                for ((cell, _), values) in self.wanted.iter().zip(values.iter_mut()) {
-                    let (low, high) = self.grid.ends(*cell);
-                    values.extend(mask(numbers, move |x| (low < x) & (x < high)).set_indices().map(|row| numbers[row]));
-                }
-            }
-            return Ok(());
-        }
+        let numbers = &match self.wanted.len() {
+            ..=4 => Cow::Owned(self.candidates::<4>(numbers)),
+            5..=9 => Cow::Owned(self.candidates::<9>(numbers)),
+            10..=16 => Cow::Owned(self.candidates::<16>(numbers)),
+            _ => Cow::Borrowed(numbers),
+        };
         let cells = self.grid.locate(numbers);
         // Nearly every run holds no wanted value, so test a run at a time.
         for (cells, numbers) in cells.chunks(8).zip(numbers.chunks(8)) {
