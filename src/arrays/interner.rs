@@ -271,7 +271,7 @@ mod tests {
         let numbers = interner.add_rows(&values, 0..5000);
         assert!(numbers.iter().zip(&texts).all(|(&number, text)| distinct[number as usize] == text));
 
-        let interner: Interner = postcard::from_bytes(&postcard::to_stdvec(&interner).unwrap()).unwrap();
+        let interner: Interner = postcard::from_bytes(&postcard::to_vec(&interner).unwrap()).unwrap();
         assert_eq!(interner.find_rows(&values, ABSENT), numbers);
         let Keys::Text(sorted) = interner.values(&interner.sorted(0..interner.len() as u32)).unwrap() else { panic!() };
         assert!(sorted.iter().flatten().eq(distinct.into_iter().sorted()));

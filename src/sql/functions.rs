@@ -9,7 +9,7 @@ use arrow::datatypes::{DataType, Float64Type};
 use datafusion::common::{TableReference, plan_err};
 use datafusion::config::ConfigOptions;
 use datafusion::error::Result;
-use datafusion::execution::SessionStateDefaults;
+use datafusion::functions::{core, datetime, math, regex, string, unicode};
 use datafusion::logical_expr::planner::{ContextProvider, ExprPlanner};
 use datafusion::logical_expr::{
     AggregateUDF, ColumnarValue, HigherOrderUDF, ScalarUDF, TableSource, Volatility, WindowUDF, create_udf,
@@ -51,7 +51,16 @@ const BINARY: &[(&str, Binary)] = &[
 /// By lower-case name.
 pub static FUNCTIONS: LazyLock<BTreeMap<String, Arc<ScalarUDF>>> = LazyLock::new(|| {
     let mut all = BTreeMap::new();
-    for function in datafusion::functions::all_default_functions() {
+    // Named one by one, since Ballista turns on more of them and a recipe must mean the same in every build.
+    let families = [
+        core::functions,
+        datetime::functions,
+        math::functions,
+        regex::functions,
+        unicode::functions,
+        string::functions,
+    ];
+    for function in families.iter().flat_map(|family| family()) {
         let names = function.aliases().iter().cloned().chain([function.name().to_owned()]);
         all.extend(names.map(|name| (name, function.clone())));
     }
@@ -97,7 +106,11 @@ pub struct Context {
 
 pub static CONTEXT: LazyLock<Context> = LazyLock::new(|| Context {
     options: ConfigOptions::default(),
-    planners: SessionStateDefaults::default_expr_planners(),
+    planners: vec![
+        Arc::new(core::planner::CoreFunctionPlanner::default()),
+        Arc::new(datetime::planner::DatetimeFunctionPlanner),
+        Arc::new(unicode::planner::UnicodeFunctionPlanner),
+    ],
 });
 
 impl ContextProvider for Context {

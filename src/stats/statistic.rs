@@ -131,7 +131,7 @@ impl<S: Statistic> Erased for S {
     }
 
     fn encode(&self, partial: &Partial) -> Result<Vec<u8>> {
-        postcard::to_stdvec(partial.downcast_ref::<S::Partial>().expect(OWN)).map_err(|e| Error::new(ErrorKind::Io, e))
+        postcard::to_vec(partial.downcast_ref::<S::Partial>().expect(OWN)).map_err(|e| Error::new(ErrorKind::Io, e))
     }
 
     fn decode(&self, bytes: &[u8]) -> Result<Partial> {

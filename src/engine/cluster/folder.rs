@@ -36,7 +36,7 @@ impl Folder {
     }
 
     pub fn store(&self, name: &str, value: &impl Serialize) -> Result<()> {
-        self.put(name, &postcard::to_stdvec(value).map_err(|cause| Error::io("write", &self.0.join(name), cause))?)
+        self.put(name, &postcard::to_vec(value).map_err(|cause| Error::io("write", &self.0.join(name), cause))?)
     }
 
     pub fn load<T: DeserializeOwned>(&self, name: &str) -> Result<T> {

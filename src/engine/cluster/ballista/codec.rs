@@ -2,18 +2,18 @@
 
 use std::sync::Arc;
 
+use arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray, UInt64Array};
+use arrow::datatypes::{DataType, UInt64Type};
 use ballista_core::serde::BallistaPhysicalExtensionCodec;
-use ballista_datafusion::arrow::array::{ArrayRef, AsArray, RecordBatch, StringArray, UInt64Array};
-use ballista_datafusion::arrow::datatypes::{DataType, UInt64Type};
-use ballista_datafusion::common::exec_datafusion_err;
-use ballista_datafusion::datasource::memory::MemorySourceConfig;
-use ballista_datafusion::error::Result as PlanResult;
-use ballista_datafusion::execution::TaskContext;
-use ballista_datafusion::logical_expr::{ColumnarValue, ScalarUDF, Volatility, create_udf};
-use ballista_datafusion::physical_expr::expressions::col;
-use ballista_datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
-use ballista_datafusion::physical_plan::ExecutionPlan;
-use ballista_datafusion::physical_plan::projection::ProjectionExec;
+use datafusion::common::exec_datafusion_err;
+use datafusion::datasource::memory::MemorySourceConfig;
+use datafusion::error::Result as PlanResult;
+use datafusion::execution::TaskContext;
+use datafusion::logical_expr::{ColumnarValue, ScalarUDF, Volatility, create_udf};
+use datafusion::physical_expr::expressions::col;
+use datafusion::physical_expr::{PhysicalExpr, ScalarFunctionExpr};
+use datafusion::physical_plan::ExecutionPlan;
+use datafusion::physical_plan::projection::ProjectionExec;
 use datafusion_proto::bytes::physical_plan_to_bytes_with_extension_codec;
 use datafusion_proto::physical_plan::{PhysicalExtensionCodec, PhysicalProtoConverterExtension};
 
