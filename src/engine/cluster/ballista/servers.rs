@@ -5,10 +5,10 @@ use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use ballista_core::utils::shutdown_signal;
 use ballista_executor::executor_process::{ExecutorProcessConfig, start_executor_process};
 use ballista_executor::health::ExecutorHealth;
 use ballista_executor::metrics::ExecutorMetricCollectionPolicy;
-use ballista_executor::terminate::sig_term;
 use ballista_scheduler::cluster::BallistaCluster;
 use ballista_scheduler::config::{SchedulerConfig, TaskDistributionPolicy};
 use ballista_scheduler::scheduler_process::{create_scheduler, start_grpc_service_with_listener};
@@ -48,13 +48,6 @@ fn host(address: IpAddr) -> String {
     if address.is_ipv4() { address.to_string() } else { format!("[{address}]") }
 }
 
-async fn stop_signal() {
-    tokio::select! {
-        _ = tokio::signal::ctrl_c() => {}
-        _ = sig_term() => {}
-    }
-}
-
 /// Serves until a signal comes. An executor that is silent for `timeout_seconds` loses its units to the others.
 pub fn serve_scheduler(address: SocketAddr, timeout_seconds: u64, listening: impl FnOnce(SocketAddr)) -> Result<()> {
     runtime()?.block_on(async {
@@ -78,7 +71,7 @@ pub fn serve_scheduler(address: SocketAddr, timeout_seconds: u64, listening: imp
         let served = start_grpc_service_with_listener(listener, scheduler.await.map_err(failure)?);
         tokio::select! {
             biased;
-            () = stop_signal() => Ok(()),
+            _ = shutdown_signal() => Ok(()),
             ended = async { listening(address); served.await } => ended.map_err(failure),
         }
     })
@@ -144,11 +137,12 @@ pub fn serve_executor(
                 worker.forget_idle(IDLE_TIME);
             }
         };
-        let (mut served, mut signal) = (Box::pin(start_executor_process(Arc::new(config))), Box::pin(stop_signal()));
+        let (mut served, mut signal) =
+            (Box::pin(start_executor_process(Arc::new(config))), Box::pin(shutdown_signal()));
         tokio::select! {
             biased;
             // Ballista hears the signal too, and tells the scheduler, which then need not wait for the time-out.
-            () = &mut signal => drop(tokio::time::timeout(ANSWER_TIME, served).await),
+            _ = &mut signal => drop(tokio::time::timeout(ANSWER_TIME, served).await),
             ended = &mut served => {
                 ended.map_err(|cause| failure(format!("cannot join the scheduler at {scheduler}: {cause}")))?;
                 return Err(failure(format!("the scheduler at {scheduler} is gone, or has given this executor up")));
