@@ -52,7 +52,7 @@ fn bind(dataset: &Arc<Dataset>, target: Option<&str>, runner: &Runner) -> Result
     // No file was written for errors to point into.
     recipe.at = Default::default();
     // No column but the target is needed again once it is described, so the cache need hold only those in progress.
-    let held = runner.resources.threads + 1 + usize::from(target.is_some());
+    let held = runner.resources.threads + usize::from(target.is_some());
     let engine = runner.engine(dataset, held * 9 * dataset.rows())?;
     let input = engine.drive(Plan::new(&recipe, dataset, &runner.resources)?.fit(&engine.stats()))?;
     Ok((engine, input))
