@@ -14,7 +14,7 @@ from pathlib import Path
 from harness import Cost, options_parser, print_table
 from workloads import WORKLOADS, command_for, run
 
-PIPELINES = {path.stem: path for path in sorted((Path(__file__).resolve().parent.parent / "pipelines").glob("*.yaml"))}
+PIPELINES = {path.name: path for path in sorted((Path(__file__).resolve().parent.parent / "pipelines").glob("*.yaml"))}
 
 
 class Server:
