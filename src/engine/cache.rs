@@ -21,7 +21,7 @@ const DISK_SHARE: usize = 4;
 
 /// Input numbers that cannot be narrowed are decoded again about as fast as fresh memory is taken for them. So beyond
 /// this much, only the columns in progress are kept.
-const FEW_WIDE_BYTES: usize = 48 << 20;
+const FEW_WIDE_BYTES: usize = 32 << 20;
 
 pub struct Cache {
     columns: Mutex<Columns>,

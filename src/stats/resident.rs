@@ -8,7 +8,7 @@ use crate::kernels::trees::BinnedColumn;
 use crate::resources::Reservation;
 
 /// Columns are fetched in batches of about this many values, so that few are ever held at full width.
-const BATCH_VALUES: usize = 1 << 21;
+const BATCH_VALUES: usize = 1 << 20;
 
 /// Columns that count against the memory limit.
 pub struct Resident<T> {
