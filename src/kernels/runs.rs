@@ -7,8 +7,23 @@ const LANES: usize = 32;
 const RANKED: std::ops::Range<usize> = 8..256;
 
 /// Appends the distinct values in ascending order, and how often each occurs. It may reorder `values`.
-#[inline]
+#[inline(always)]
 pub fn count_runs(values: &mut [i32], distinct: &mut Vec<i32>, counts: &mut Vec<f32>) {
+    // A category's vector has an entry or two, for which a sort would be mostly overhead.
+    match *values {
+        [only] => {
+            distinct.push(only);
+            counts.push(1.0);
+        }
+        [a, b] if a != b => {
+            distinct.extend([a.min(b), a.max(b)]);
+            counts.extend([1.0; 2]);
+        }
+        _ => count_many(values, distinct, counts),
+    }
+}
+
+fn count_many(values: &mut [i32], distinct: &mut Vec<i32>, counts: &mut Vec<f32>) {
     if !RANKED.contains(&values.len()) {
         values.sort_unstable();
         for run in values.chunk_by(|a, b| a == b) {
