@@ -68,11 +68,11 @@ pub(super) async fn execute(
     };
     let label = move || itertools::join(pass.requests.iter().map(|request| request.statistic.typetag_name()), ", ");
     let plan = Arc::new(PassExec::over(&units, label, Arc::new(scan))?);
-    let mut streams = execute_stream_partitioned(plan, context)?.into_iter().map(TryStreamExt::try_collect::<Vec<_>>);
-    let own = streams.next();
-    let others: Vec<_> = streams.map(tokio::spawn).collect();
-    let mut outcomes = vec![futures::future::OptionFuture::from(own).await.transpose().map(drop).map_err(Error::from)];
-    for task in others {
+    // No unit runs in this task: Tokio keeps a thread's newest task for that thread, so it would wait behind this one.
+    let streams = execute_stream_partitioned(plan, context)?;
+    let tasks: Vec<_> = streams.into_iter().map(|stream| tokio::spawn(stream.try_collect::<Vec<_>>())).collect();
+    let mut outcomes = Vec::new();
+    for task in tasks {
         outcomes.push(task.await.map_err(crashed).and_then(|batches| Ok(batches.map(drop)?)));
     }
     outcomes.into_iter().collect::<Result<()>>()?;

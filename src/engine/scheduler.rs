@@ -37,7 +37,6 @@ const MOST_ROWS: usize = u32::MAX as usize;
 /// Dividing a pass costs a merge and a second read of a dictionary, so a unit has at least this many blocks.
 const LEAST_UNIT_BLOCKS: usize = 2;
 const LEAST_PASS_ROWS: usize = 1 << 18;
-const WIDE_PASS_COLUMNS: usize = 64;
 
 /// Where a pass's units run.
 #[derive(Clone, Copy, Default)]
@@ -61,13 +60,6 @@ struct Group {
     waiting: Vec<Waiting>,
     /// It ran out of memory beside others, and gets one more try with all of it.
     alone: bool,
-}
-
-impl Group {
-    /// Whether it reads so many columns that it would outlast the passes beside it.
-    fn is_wide(&self) -> bool {
-        self.waiting.iter().any(|one| one.request.inputs.len() >= WIDE_PASS_COLUMNS)
-    }
 }
 
 pub struct Engine {
@@ -176,7 +168,7 @@ impl Engine {
                     && let Some(next) = queue.pop_if(|next| !next.alone || running.is_empty())
                 {
                     one_is_alone = next.alone;
-                    let others_fill = queue.len() + running.len() >= threads && !next.is_wide();
+                    let others_fill = queue.len() + running.len() >= threads;
                     let units = if next.alone || others_fill { 1 } else { threads };
                     running.push(self.launch(next, units));
                 }
