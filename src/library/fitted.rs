@@ -38,7 +38,8 @@ impl Fitted {
 
     /// Opens a run folder, a copy of its `fitted/`, or a folder that [`Self::save`] wrote.
     pub fn load(run: impl AsRef<Path>) -> Result<Self> {
-        Self::new(crate::fitted::Fitted::load(run.as_ref())?, Resources::default())
+        let resources = Resources::default();
+        Self::new(crate::fitted::Fitted::load_with(run.as_ref(), &resources)?, resources)
     }
 
     /// Writes a folder that [`Self::load`] and `featmill apply` take.
